@@ -1,0 +1,176 @@
+"""Reading and charging the ledger's accounts."""
+
+import logging
+import secrets
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+import sqlalchemy as sql
+
+from synthflow.errors import InputError, RunError
+from synthflow.ledger.account import Account
+from synthflow.ledger.database import accounts, charges, transaction
+from synthflow.public import accounting
+from synthflow.public.accounting import Cost, Epsilon
+from synthflow.public.guarantee import Balance, Charge
+from synthflow.public.schema import Schema
+from synthflow.public.spec import Spec
+from synthflow.public.text import suggest
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Bill:
+    """What a run asks to spend: one or more tiers, under one charge."""
+
+    schema: Schema
+    epsilons: tuple[float, ...]
+    delta: float
+    purpose: str
+    key: str
+    """Buys one draw of noise: the ledger takes no second charge under it."""
+    uses_thresholds: bool = False
+
+    def highest_order(self, account: Account) -> float:
+        """The run must keep to its ρ at the orders that its own ε and the cap rest on."""
+        return max(accounting.best_order(min(self.epsilons), self.delta), account.renyi_order)
+
+    def cost(self, account: Account) -> Cost:
+        rho = sum(accounting.largest_rho(epsilon, self.delta) for epsilon in self.epsilons)
+        thresholds = accounting.threshold_delta(self.delta) * len(self.epsilons)
+        return Cost.line(rho, self.highest_order(account), thresholds * self.uses_thresholds)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    charge: Charge
+    highest_order: float
+    balance: Balance
+
+
+def ensure_affordable(bill: Bill) -> None:
+    """Refuse early what `charge` would refuse. Writes nothing."""
+    with transaction() as connection:
+        _admitting(connection, bill)
+
+
+def charge(bill: Bill) -> Receipt:
+    """Check the cap and record the charge, in one transaction. There are no refunds."""
+    with transaction() as connection:
+        account = _admitting(connection, bill)
+        cost = bill.cost(account)
+        entry = Charge(
+            id=new_charge_id(),
+            time=now(),
+            epsilon=_rounded_up(cost.epsilon(bill.delta), bill),
+            purpose=bill.purpose,
+        )
+        _save(connection, account)
+        connection.execute(
+            charges.insert().values(
+                **entry.model_dump(mode="json"),
+                key=bill.key,
+                account=account.name,
+                curve=list(cost.curve.items()),
+                threshold_delta=cost.delta,
+            )
+        )
+    if bill.schema.lifetime_epsilon > account.cap:
+        log.warning(
+            "The cap of account '%s' stays at ε = %g: only `synthflow budget set` raises it.",
+            account.name,
+            account.cap,
+        )
+    charged = replace(account, history=(*account.history, (entry, cost)))
+    return Receipt(entry, bill.highest_order(account), charged.balance())
+
+
+def charge_ids() -> dict[str, str]:
+    """The id of every charge, by its key."""
+    with transaction() as connection:
+        rows = connection.execute(sql.select(charges.c.key, charges.c.id))
+        return {row.key: row.id for row in rows}
+
+
+def balances(name: str | None = None) -> list[Balance]:
+    """Every account, or the one with this name."""
+    with transaction() as connection:
+        names = list(connection.scalars(sql.select(accounts.c.name).order_by(accounts.c.name)))
+        if name is not None and name not in names:
+            cure = suggest(name, names) if names else "The first fit or release opens one."
+            raise InputError(f"The ledger has no account '{name}'. {cure}")
+        found = [_find(connection, each) for each in names if name in (None, each)]
+        return [account.balance() for account in found if account]
+
+
+class _Cap(Spec):
+    epsilon: Epsilon
+    """The cap on all of the account's releases together."""
+
+
+def set_cap(name: str, epsilon: float) -> Balance:
+    """Change an account's lifetime ε, or open an account with it."""
+    cap = _Cap.parse({"epsilon": epsilon}).epsilon
+    with transaction() as connection:
+        account = (_find(connection, name) or Account.opened(name, cap)).with_cap(cap)
+        if account.spent > account.capacity:
+            raise InputError(
+                f"Account '{name}' has already spent more than a lifetime ε of {cap:g} allows. "
+                f"The lowest true cap is {cap + account.spent - account.capacity + 5e-4:.3f}."
+            )
+        _save(connection, account)
+    return account.balance()
+
+
+def new_charge_id() -> str:
+    return secrets.token_hex(8)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _rounded_up(epsilon: float, bill: Bill) -> float:
+    return bill.epsilons[0] if len(bill.epsilons) == 1 else round(epsilon + 5e-5, 4)
+
+
+def _admitting(connection: sql.Connection, bill: Bill) -> Account:
+    if connection.scalar(sql.select(charges.c.id).where(charges.c.key == bill.key)):
+        raise RunError(
+            "This run was charged before and left no output, and a charge buys one draw of "
+            "noise. Start a new run, which pays again."
+        )
+    schema = bill.schema
+    account = _find(connection, schema.name) or Account.opened(schema.name, schema.lifetime_epsilon)
+    account = account.serving(schema, bill.delta)
+    account.admit(bill.cost(account))
+    return account
+
+
+def _find(connection: sql.Connection, name: str) -> Account | None:
+    found = connection.execute(accounts.select().where(accounts.c.name == name)).mappings().first()
+    rows = connection.execute(
+        charges.select().where(charges.c.account == name).order_by(charges.c.number)
+    )
+    history = tuple(
+        (
+            Charge.model_validate(row, from_attributes=True),
+            Cost(dict(row.curve), row.threshold_delta),
+        )
+        for row in rows
+    )
+    return Account(**found, history=history) if found else None
+
+
+def _save(connection: sql.Connection, account: Account) -> None:
+    row = {column.name: getattr(account, column.name) for column in accounts.columns}
+    if connection.execute(accounts.update().where(accounts.c.name == account.name), row).rowcount:
+        return
+    connection.execute(accounts.insert(), row)
+    log.warning(
+        "Opened account '%s' with a lifetime ε of %g. Use this name for every table of these "
+        "patients: a second name would hide their total.",
+        account.name,
+        account.cap,
+    )

@@ -1,0 +1,1 @@
+"""What needs no protection: schemas, jobs, accounting, fitted models and the release format."""

@@ -1,0 +1,90 @@
+"""Writing files and folders so that each is whole or absent."""
+
+import logging
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from synthflow.errors import InputError, RunError
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def staging(parent: Path) -> Iterator[Path]:
+    """A hidden folder in `parent` to write to and rename from. Entering proves `parent` writable.
+
+    What is still in it at the end is removed, with any empty folders that were made for it.
+    """
+    stage = parent / f".partial-{secrets.token_hex(6)}"
+    made = [folder for folder in stage.parents if not os.path.lexists(folder)]
+    try:
+        try:
+            stage.mkdir(parents=True)
+        except OSError as error:
+            cure = "Choose a folder that you may write to."
+            raise InputError(f"Cannot write to {parent}: {error.strerror}. {cure}") from None
+        try:
+            yield stage
+        except OSError as error:
+            cause = error.strerror or type(error).__name__
+            raise RunError(f"Writing to {parent} failed: {cause}. Check the disk.") from None
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+        for folder in made:
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def publish(staged: Path, destination: Path) -> None:
+    """Give a staged file or folder its name, once its bytes are on the disk."""
+    for path in [*staged.rglob("*"), staged]:
+        _sync(path)
+    staged.replace(destination)
+    _sync(destination.parent)
+
+
+@contextmanager
+def new_file(destination: Path, mode: int = 0o666) -> Iterator[Path]:
+    """A path to write to, which replaces `destination` if all goes well."""
+    if destination.is_dir():
+        raise InputError(f"{destination} is a folder. Name a file.")
+    with staging(destination.parent) as stage:
+        staged = stage / destination.name
+        staged.touch(mode)
+        yield staged
+        publish(staged, destination)
+
+
+@contextmanager
+def new_folder(destination: Path) -> Iterator[Path]:
+    """A folder to write to, which becomes `destination`. It replaces nothing that was paid for."""
+    destination = destination.resolve()
+    if _occupied(destination):
+        raise InputError(f"{destination} already exists. Name a new folder, or remove that one.")
+    with staging(destination.parent) as stage:
+        yield stage
+        try:
+            publish(stage, destination)
+        except OSError:
+            beside = destination.with_name(f"{destination.name}-{secrets.token_hex(3)}")
+            publish(stage, beside)
+            log.warning("%s was taken meanwhile, so the output is in %s.", destination, beside)
+
+
+def _occupied(path: Path) -> bool:
+    try:
+        return any(path.iterdir())
+    except OSError:
+        return os.path.lexists(path)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""Fitted models: public, stored as JSON and safetensors, and sampled with NumPy alone."""

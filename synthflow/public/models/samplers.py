@@ -1,0 +1,9 @@
+"""Every kind of sampler that a stored model may hold.
+
+A sampler is a frozen dataclass with a `kind`, arrays of type `Stored`, and a method
+`draw(rows, rng) -> Columns`. Its field names are part of the model format.
+"""
+
+from synthflow.public.models.mixture import Mixture
+
+Sampler = Mixture

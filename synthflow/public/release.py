@@ -1,0 +1,106 @@
+"""The release format: a folder whose every file may be published."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field, ValidationError
+
+from synthflow.errors import InputError
+from synthflow.public.folders import staging
+from synthflow.public.guarantee import Record
+from synthflow.public.models.model import Model, load
+from synthflow.public.schema import PatientUnit
+from synthflow.public.tables import to_pandas
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MANIFEST_FILE = "manifest.json"
+REPORT_FILE = "report.html"
+CSV_FILE = "synthetic.csv"
+PARQUET_FILE = "synthetic.parquet"
+LATEST_LINK = "latest"
+
+
+class Manifest(Record):
+    format: Literal[1] = 1
+    id: str
+    created: datetime
+    account: str
+    charge_id: str
+    epsilon: float
+    """Of the whole release, its report included."""
+    delta: float
+    unit: Literal["row"] | PatientUnit
+    synthesizer: str
+    settings: dict[str, Any]
+    device: str
+    rows: int
+    warnings: tuple[str, ...]
+    files: dict[str, str] = Field(default_factory=dict)
+    """The SHA-256 of every other file, by its path in the folder."""
+
+    def write_into(self, folder: Path) -> None:
+        """Write the manifest, with the hashes of all that the folder holds by now."""
+        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+        files = {path.relative_to(folder).as_posix(): _sha256(path) for path in paths}
+        content = self.model_copy(update={"files": files}).model_dump(mode="json")
+        (folder / MANIFEST_FILE).write_text(json.dumps(content, indent=2) + "\n")
+
+
+@dataclass(frozen=True)
+class Release:
+    """A release on the disk."""
+
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, folder: Path | str) -> "Release":
+        path = Path(folder) / MANIFEST_FILE
+        try:
+            return cls(path.parent, Manifest.model_validate_json(path.read_bytes()))
+        except (OSError, ValidationError):
+            raise InputError(
+                f"{path} is missing, damaged, or from a newer synthflow. Restore it, or move "
+                "its folder away."
+            ) from None
+
+    def __repr__(self) -> str:
+        size = f"ε = {self.manifest.epsilon:g}, {self.manifest.rows:,} rows"
+        return f"<release of {self.manifest.account}, {size}, in {self.folder}>"
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT_FILE
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        import pyarrow.parquet
+
+        return to_pandas(pyarrow.parquet.read_table(self.folder / PARQUET_FILE))
+
+    @property
+    def model(self) -> Model:
+        return load(self.folder)
+
+
+def releases_in(out: Path) -> list[Release]:
+    """The releases of an output folder, newest first."""
+    folders = [path.parent for path in out.glob(f"[0-9]*Z-*/{MANIFEST_FILE}")]
+    return sorted(map(Release.open, folders), key=lambda each: each.manifest.created, reverse=True)
+
+
+def point_latest_to(release: Release) -> None:
+    with staging(release.folder.parent) as stage:
+        (stage / LATEST_LINK).symlink_to(release.folder.name, target_is_directory=True)
+        (stage / LATEST_LINK).replace(release.folder.parent / LATEST_LINK)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,37 @@
+"""Bytes into text, and text into the forms in which names are compared and shown."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+
+def decode(data: bytes) -> str:
+    """Decode by a fixed order: a byte order mark, UTF-8, Windows-1252."""
+    from bs4 import UnicodeDammit
+
+    return str(UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup)
+
+
+def fold(text: str) -> str:
+    """The text without regard to letter case, spacing or Unicode spelling."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def fold_name(name: str) -> str:
+    """A column's name, with spaces and underscores counted as the same."""
+    return re.sub("[ _]+", "_", fold(name).removeprefix("'"))
+
+
+def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """The cure for a word that is not among the choices."""
+    spellings = {fold(choice): choice for choice in choices}
+    if close := difflib.get_close_matches(fold(word), spellings, n=1):
+        return f"Did you mean '{spellings[close[0]]}'?"
+    if otherwise or not spellings:
+        return otherwise or "Remove it."
+    return f"Choose from: {', '.join(spellings.values())}."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
