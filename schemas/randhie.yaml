@@ -1,0 +1,1 @@
+../synthflow/pipelines/demo/schemas/randhie.yaml

@@ -1,0 +1,51 @@
+"""Differentially private synthetic tables, with a privacy ledger and publishable reports."""
+
+from typing import TYPE_CHECKING
+
+from synthflow.errors import BudgetError, InputError, RunError, SynthflowError
+
+if TYPE_CHECKING:
+    from synthflow.api import (
+        Model,
+        Release,
+        Schema,
+        budget,
+        check,
+        demo,
+        fit,
+        load,
+        release,
+        sample,
+        set_budget,
+    )
+
+__all__ = [
+    "BudgetError",
+    "InputError",
+    "Model",
+    "Release",
+    "RunError",
+    "Schema",
+    "SynthflowError",
+    "budget",
+    "check",
+    "demo",
+    "fit",
+    "load",
+    "release",
+    "sample",
+    "set_budget",
+]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that `synthflow --help` imports no numerical library.
+    if name not in __all__:
+        raise AttributeError(f"module 'synthflow' has no attribute '{name}'")
+    from synthflow import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,137 @@
+"""The Python API. Each function mirrors a command, and imports only what that command needs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+from synthflow.errors import InputError
+from synthflow.public.job import Device, Job, OnInvalid, Recipe, given
+from synthflow.public.models.model import Model as Model
+from synthflow.public.models.model import load as load
+from synthflow.public.release import Release as Release
+from synthflow.public.schema import Schema as Schema
+from synthflow.public.schema import SchemaSource
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from synthflow.confidential.check import Findings
+    from synthflow.confidential.gate import Data
+    from synthflow.public.guarantee import Balance
+
+SynthesizerChoice = str | Mapping[str, Mapping[str, Any]]
+"""A name, or a name with settings, as in a job file."""
+
+
+def fit(
+    data: Data,
+    schema: SchemaSource,
+    epsilon: float,
+    *,
+    delta: float | None = None,
+    synthesizer: SynthesizerChoice | None = None,
+    device: Device | None = None,
+    on_invalid: OnInvalid | None = None,
+    out: Path | str | None = None,
+) -> Model:
+    """Charge the ledger and fit a private model to a DataFrame, or a CSV or Parquet file.
+
+    With `out`, the model is also stored there; the folder is tested before the charge.
+    """
+    from synthflow.pipelines.fit import fit
+
+    options = _options(epsilon, delta, synthesizer, device, on_invalid)
+    return fit(data, Schema.load(schema), Recipe.parse(options), Path(out) if out else None)
+
+
+def sample(model: Path | str, rows: int | None = None, *, seed: int | None = None) -> pd.DataFrame:
+    """Draw rows from a stored model or release. It costs no budget."""
+    return load(model).sample(rows, seed=seed)
+
+
+def release(
+    job_or_data: Data,
+    schema: SchemaSource | None = None,
+    epsilon: float | Sequence[float] | None = None,
+    *,
+    out: Path | str | None = None,
+    delta: float | None = None,
+    synthesizer: SynthesizerChoice | Sequence[SynthesizerChoice] | None = None,
+    target: str | None = None,
+    device: Device | None = None,
+    on_invalid: OnInvalid | None = None,
+) -> Release:
+    """Charge the ledger and write a release: table, model, report and manifest.
+
+    Give a job file, whose keys the other arguments replace, or a table with `schema`, `epsilon`
+    and `out`.
+    """
+    from synthflow.pipelines.release import release
+
+    options = _options(epsilon, delta, synthesizer, device, on_invalid) | given({"target": target})
+    if isinstance(job_or_data, Path | str) and str(job_or_data).lower().endswith((".yaml", ".yml")):
+        job = Job.load(job_or_data, out=Path(out) if out else None, **options)
+        return release(job.data, Schema.load(schema or job.schema_file), job, job.out)
+    if schema is None or epsilon is None or out is None:
+        raise InputError(
+            "A table needs a schema, an epsilon and an out folder. Or give a job file."
+        )
+    return release(job_or_data, Schema.load(schema), Recipe.parse(options), Path(out))
+
+
+def check(
+    data: Data,
+    schema: SchemaSource,
+    *,
+    out: Path | str | None = None,
+    on_invalid: OnInvalid = "stop",
+) -> Findings:
+    """Count what reading the table clamps, repairs and leaves out. Confidential, and uncharged."""
+    from synthflow.confidential.check import check
+
+    return check(data, Schema.load(schema), on_invalid, Path(out) if out else None)
+
+
+@overload
+def budget() -> list[Balance]: ...
+@overload
+def budget(name: str) -> Balance: ...
+def budget(name: str | None = None) -> list[Balance] | Balance:
+    """The ledger's accounts, or the one with this name."""
+    from synthflow.ledger.book import balances
+
+    return balances() if name is None else balances(name)[0]
+
+
+def set_budget(name: str, epsilon: float) -> Balance:
+    """Change an account's lifetime ε. Raising it weakens the guarantee for its patients."""
+    from synthflow.ledger.book import set_cap
+
+    return set_cap(name, epsilon)
+
+
+def demo(folder: Path | str = "synthflow-demo") -> Release:
+    """Release the RAND Health Insurance Experiment through Prefect, with its files in `folder`."""
+    from synthflow.flows.release import release_flow
+    from synthflow.flows.server import prefect_server
+    from synthflow.pipelines.demo import lay_out
+
+    job = lay_out(Path(folder).resolve())
+    with prefect_server():
+        return Release.open(release_flow(str(job)))
+
+
+def _options(
+    epsilon: object, delta: object, synthesizers: object, device: object, on_invalid: object
+) -> dict[str, Any]:
+    return given(
+        {
+            "epsilon": epsilon,
+            "delta": delta,
+            "synthesizers": synthesizers,
+            "device": device,
+            "on_invalid": on_invalid,
+        }
+    )

@@ -1,0 +1,31 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from synthflow.errors import InputError
+
+schema = Option("--schema", help="The schema's YAML file.", show_default=False)
+epsilon = Option("--epsilon", help="The privacy loss to spend. Less is more private.")
+
+Table = Annotated[Path, Argument(help="The real table: CSV, gzipped CSV or Parquet.")]
+Delta = Annotated[float | None, Option(help="The chance that ε fails.", show_default="1e-6")]
+Device = Annotated[
+    Literal["auto", "cpu", "cuda"] | None, Option(help="Where to fit.", show_default="auto")
+]
+OnInvalid = Annotated[
+    Literal["stop", "repair"] | None,
+    Option(help="What a cell that cannot be read does to the run.", show_default="stop"),
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A setting of the synthesizer. May be repeated."),
+]
+
+
+def key_values(pairs: list[str] | None) -> dict[str, str]:
+    if wrong := [pair for pair in pairs or [] if "=" not in pair]:
+        raise InputError(f"'{wrong[0]}' has no value. Write it as KEY=VALUE.")
+    return dict(pair.split("=", 1) for pair in pairs or [])

@@ -1,0 +1,110 @@
+"""The one door to real rows: it charges, loads, bounds each patient and hands out Oracles."""
+
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from synthflow.confidential.data.faults import refuse_faults
+from synthflow.confidential.data.raw import Source
+from synthflow.confidential.data.sources import Data as Data
+from synthflow.confidential.data.sources import open_source, read_rows
+from synthflow.confidential.data.table import Table
+from synthflow.confidential.mechanisms.bounding import rows_to_keep
+from synthflow.confidential.mechanisms.budget import Budget
+from synthflow.confidential.oracle import Census, Oracle
+from synthflow.errors import InputError, RunError, SynthflowError
+from synthflow.ledger import book
+from synthflow.ledger.book import Bill, Receipt
+from synthflow.progress import progress
+from synthflow.public.accounting import largest_rho
+from synthflow.public.job import OnInvalid
+from synthflow.public.schema import Schema
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Which table to read, and who may learn that it has faults."""
+
+    data: Data
+    on_invalid: OnInvalid = "stop"
+    unattended: bool = False
+    """Others can see whether the run fails, so no row may decide that before the noise."""
+
+
+def admit(
+    reading: Reading, bill: Bill, work: Callable[[Oracle, Receipt, float], Result]
+) -> list[Result]:
+    """Charge the bill, then run `work` for each ε of it, on an Oracle with that much budget."""
+    return scrubbed(lambda: _admit(reading, bill, work))
+
+
+def scrubbed(work: Callable[[], Result]) -> Result:
+    """Run code that sees real rows. An unforeseen error may quote them, so its text is dropped."""
+    try:
+        return work()
+    except SynthflowError as error:
+        failure = type(error)(*error.args)
+    except MemoryError:
+        failure = RunError("The run ran out of memory. Use fewer columns, or a larger machine.")
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        failure = RunError(
+            f"Internal error: {type(error).__name__} at {Path(frame.filename).name}, line "
+            f"{frame.lineno}. Its text is withheld, since it may quote real data. Please report it."
+        )
+    raise failure  # out here it has no link to the original, or to the rows in its frames
+
+
+def bounded(table: Table) -> Table:
+    """The table with no more than `max_rows` rows of any patient."""
+    if table.schema.patient is None:
+        return table
+    return table.where(rows_to_keep(table.patients, table.schema.max_rows))
+
+
+def _admit(
+    reading: Reading, bill: Bill, work: Callable[[Oracle, Receipt, float], Result]
+) -> list[Result]:
+    book.ensure_affordable(bill)
+    source = open_source(reading.data, bill.schema)
+    if reading.unattended:
+        receipt = book.charge(bill)
+        table = _read_after_charge(source, bill.schema)
+    else:
+        table = _read_for_curator(source, bill.schema, reading.on_invalid)
+        receipt = book.charge(bill)
+    table = bounded(table)
+    rhos = [largest_rho(epsilon, bill.delta) for epsilon in bill.epsilons]
+    results = []
+    with progress("Measuring and fitting", sum(rhos)) as advance:
+        for epsilon, rho in zip(bill.epsilons, rhos, strict=True):
+            oracle = Oracle(table, Budget(rho, receipt.highest_order, advance))
+            _refuse_broken(oracle.census)
+            results.append(work(oracle, receipt, epsilon))
+    return results
+
+
+def _read_for_curator(source: Source, schema: Schema, on_invalid: OnInvalid) -> Table:
+    raw = read_rows(source)
+    table = Table.typed(raw, schema)
+    refuse_faults(source.name, raw, table, on_invalid)
+    return table
+
+
+def _read_after_charge(source: Source, schema: Schema) -> Table:
+    try:
+        return Table.typed(read_rows(source), schema)
+    except InputError as error:
+        raise RunError(*error.args, "The charge stands.") from None
+
+
+def _refuse_broken(census: Census) -> None:
+    if census.left_out > census.rows + 8 * census.sigma:
+        raise RunError(
+            "By a noisy count, most rows have an invalid cell, so the file as a whole seems "
+            "broken. The charge stands. `synthflow check` shows which columns are at fault."
+        )

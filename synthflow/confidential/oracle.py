@@ -1,0 +1,132 @@
+"""The Oracle: noisy answers about a real table, until its budget is spent.
+
+Callers describe a question with public objects. The Oracle computes the answer, knows how far
+one patient can move it, and adds the noise. No caller states a sensitivity or sees a row.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from synthflow.confidential.data.table import Table
+from synthflow.confidential.mechanisms import noise
+from synthflow.confidential.mechanisms.budget import Budget
+from synthflow.confidential.mechanisms.exponential import Exponential
+from synthflow.confidential.mechanisms.gaussian import Gaussian
+from synthflow.confidential.statistics import moments
+from synthflow.confidential.statistics.counts import Counter
+from synthflow.confidential.statistics.statistic import Statistic
+from synthflow.public.arrays import Floats
+from synthflow.public.embedding import Embedding
+from synthflow.public.encoding import Cells
+from synthflow.public.pairs import PairLayout
+from synthflow.public.schema import Schema
+
+ROWS_SHARE = 0.01
+PATIENTS_SHARE = 0.0025
+
+
+@dataclass(frozen=True)
+class Noisy:
+    """A private answer, and the standard deviation of the noise in each of its numbers."""
+
+    values: Floats
+    sigma: float
+
+
+@dataclass(frozen=True)
+class Census:
+    """Noisy sizes of the table. `rows` and `patients` are at least 1."""
+
+    rows: int
+    left_out: int
+    """Rows that the repair could not keep."""
+    sigma: float
+    """The noise in `rows` and `left_out`."""
+    patients: int
+
+
+class Oracle:
+    def __init__(self, table: Table, budget: Budget) -> None:
+        """Take the census, which spends a little of the budget. `table` is already bounded."""
+        self.schema: Schema = table.schema
+        self.rng = noise.public_generator()
+        self._budget = budget
+        self._counter = Counter(table)
+        self._columns = self._counter.usable.columns
+        self.census = self._take_census(budget.rho)
+
+    @property
+    def rho(self) -> float:
+        """The budget that is left."""
+        return self._budget.rho
+
+    def portion(self, rho: float) -> Self:
+        """An Oracle on the same table that takes `rho` of this one's budget."""
+        portion = copy.copy(self)
+        portion._budget = self._budget.portion(rho)
+        return portion
+
+    def sigma(self, rho: float, tables: int = 1) -> float:
+        """The noise that `count` would add. Asking costs nothing."""
+        return Gaussian(self.schema.max_rows * tables**0.5, rho).sigma
+
+    def count(self, tables: Sequence[Sequence[Cells]], rho: float) -> list[Noisy]:
+        """The rows in each cell of each table, which has an axis for each of its partitions."""
+        noisy = self._measure(self._counter.tables(tables), rho)
+        shapes = [tuple(cells.size for cells in axes) for axes in tables]
+        parts = np.split(noisy.values, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
+        return [Noisy(part.reshape(s), noisy.sigma) for part, s in zip(parts, shapes, strict=True)]
+
+    def count_repairs(self, rho: float) -> Noisy:
+        """(columns, 2): each modelled column's invalid cells, and its clamped ones."""
+        return self._measure(self._counter.repairs(), rho)
+
+    def count_lengths(self, embedding: Embedding, cuts: Floats, rho: float) -> Noisy:
+        """(cuts + 1,): the rows by the length of their vectors, before those are shortened."""
+        return self._measure(moments.length_counts(self._columns, embedding, cuts), rho)
+
+    def sum_vectors(self, embedding: Embedding, rho: float) -> Noisy:
+        """(dimensions,): the sum of the rows' vectors."""
+        return self._measure(moments.vector_sum(self._columns, embedding), rho)
+
+    def sum_products(self, embedding: Embedding, rho: float) -> Noisy:
+        """(dimensions, dimensions): the sum of each row's vector times itself."""
+        return self._measure(moments.product_sum(self._columns, embedding), rho)
+
+    def pick_pairs(
+        self, layout: PairLayout, expected: Floats, handicaps: Floats, picks: int, rho: float
+    ) -> list[tuple[int, int]]:
+        """Pairs of views whose tables `expected` gets most wrong, no two with a column in common.
+
+        `expected` holds counts for all of the layout's cells against all. A pair's score is its
+        summed absolute error less its entry in `handicaps`, which is (views, views).
+        """
+        errors = self._counter.pair_errors(layout, expected)
+        scores = errors.values - np.rint(handicaps).astype(np.int64)
+        mechanism = Exponential(errors.sensitivity * self.schema.max_rows, rho / picks)
+        pairs, chosen = layout.pairs, []
+        for _ in range(picks):
+            self._budget.spend(mechanism.rho)
+            pair = pairs[mechanism.release(scores[pairs[:, 0], pairs[:, 1]])]
+            chosen.append((int(pair[0]), int(pair[1])))
+            pairs = pairs[~np.isin(layout.owners[pairs], layout.owners[pair]).any(axis=1)]
+        return chosen
+
+    def _measure(self, statistic: Statistic, rho: float) -> Noisy:
+        rows_each = 1 if statistic.per_patient else self.schema.max_rows
+        mechanism = Gaussian(statistic.sensitivity * rows_each, rho)
+        self._budget.spend(rho)
+        noisy = mechanism.release(statistic.values)
+        return Noisy(noisy * statistic.unit, mechanism.sigma * statistic.unit)
+
+    def _take_census(self, rho: float) -> Census:
+        noisy = self._measure(self._counter.rows(), rho * ROWS_SHARE)
+        rows, left_out = max(int(noisy.values[0]), 1), max(int(noisy.values[1]), 0)
+        patients = rows
+        if self.schema.max_rows > 1:
+            patients = int(self._measure(self._counter.patients(), rho * PATIENTS_SHARE).values[0])
+        return Census(rows, left_out, noisy.sigma, max(patients, 1))

@@ -1,0 +1,1 @@
+"""Exact statistics of real rows, each with its sensitivity. Only the Oracle sees them."""

@@ -1,0 +1,1 @@
+"""Synthesizers: each is a function from an Oracle and its settings to a public sampler."""

@@ -1,0 +1,106 @@
+"""One column's denoised counts, and the coarser views that models work on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from synthflow.confidential.synthesizers.columns.bins import split
+from synthflow.public.arrays import Floats, Ints
+from synthflow.public.encoding import Cells, Marginal
+from synthflow.public.schema import NumericColumn, ValueColumn
+
+SMOOTHING_PARTS = 4
+SHAPE_ERROR = 0.2
+"""How wrong the guessed share of a bin's part may be."""
+STEEPEST_SLOPE = 5.0
+RARE_LABEL = 5.0  # in standard deviations of the noise
+SPREAD_WEIGHT = 0.25
+"""How far cells follow the variance instead of the rows, which gives long tails their own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    name: str
+    column: ValueColumn
+    edges: Floats
+    counts: Floats
+    """(bins + 1,) estimated rows in each bin, and last the gaps."""
+    variances: Floats
+    """(bins + 1,) how uncertain each count is."""
+
+    @property
+    def is_numeric(self) -> bool:
+        return isinstance(self.column, NumericColumn)
+
+    @cached_property
+    def centres(self) -> Floats:
+        return (self.edges[1:] + self.edges[:-1]) / 2
+
+    @cached_property
+    def mean(self) -> float:
+        return self._average(self.centres)
+
+    @cached_property
+    def deviation(self) -> float:
+        return self._average((self.centres - self.mean) ** 2) ** 0.5
+
+    def smoothed(self) -> Self:
+        """Finer bins that slope as their neighbours do: a flat bin would inflate a falling tail."""
+        if not isinstance(self.column, NumericColumn):
+            return self
+        counts, widths = self.counts[:-1], np.diff(self.edges)
+        edges = split(self.edges, np.where(counts > 0, SMOOTHING_PARTS, 1), self.column)
+        parents = np.searchsorted(self.edges, edges[:-1], side="right") - 1
+        offsets = ((edges[1:] + edges[:-1]) / 2 - self.centres[parents]) / widths[parents]
+        shares = np.diff(edges) / widths[parents] * np.exp(self._slopes()[parents] * offsets)
+        shares /= np.bincount(parents, shares)[parents]
+        parts = counts[parents] * shares
+        variances = self.variances[parents] * shares + (SHAPE_ERROR * parts) ** 2 * (1 - shares)
+        return replace(
+            self,
+            edges=edges,
+            counts=np.append(parts, self.counts[-1]),
+            variances=np.append(variances, self.variances[-1]),
+        )
+
+    def marginal(self, most_cells: int, most_labels: int) -> Marginal:
+        """Group the bins into cells: numbers by rank, and rare labels into one."""
+        groups = self._ranges(most_cells) if self.is_numeric else self._pooled(most_labels)
+        filled = np.unique(groups[self.counts > 0])
+        # A group without rows joins the one below it, so that no cell is empty.
+        of_bin = (np.searchsorted(filled, groups, side="right") - 1).clip(0)
+        return Marginal(Cells(self.name, self.edges, of_bin), self.counts / self.counts.sum())
+
+    def _average(self, values: Floats) -> float:
+        return float(values @ self.counts[:-1] / (self.counts[:-1].sum() or 1))
+
+    def _slopes(self) -> Floats:
+        """The change in log density across each bin: the gentler of the two to its neighbours."""
+        widths = np.diff(self.edges)
+        density = np.log(self.counts[:-1].clip(1e-9) / widths)
+        steps = np.diff(density) / np.diff(self.centres)
+        left, right = np.append(0, steps), np.append(steps, 0)
+        gentler = np.where(np.abs(left) < np.abs(right), left, right)
+        agree = np.sign(left) == np.sign(right)
+        return np.clip(gentler * agree * widths, -STEEPEST_SLOPE, STEEPEST_SLOPE)
+
+    def _ranges(self, cells: int) -> Ints:
+        spread = self.counts[:-1] * ((self.centres - self.mean) / (self.deviation or 1)) ** 2
+        weights = (1 - SPREAD_WEIGHT) * self.counts[:-1] + SPREAD_WEIGHT * spread
+        return np.append(even_groups(weights, cells), cells)
+
+    def _pooled(self, labels: int) -> Ints:
+        ranks = np.argsort(np.argsort(-self.counts))
+        is_rare = (self.counts < RARE_LABEL * np.sqrt(self.variances)) | (ranks >= labels)
+        return np.where(is_rare, -1, np.arange(len(ranks)))
+
+
+def even_groups(weights: Floats, groups: int) -> Ints:
+    """Neighbours grouped to about equal weight. A heavy one fills one group, and no more."""
+    weights = weights + 1e-12
+    for _ in range(min(groups, int(np.sum(weights > 1e-12)) - 1)):
+        weights = np.minimum(weights, weights.sum() / groups)
+    middles = (np.cumsum(weights) - weights / 2) / weights.sum()
+    return np.minimum(middles * groups, groups - 1).astype(int)

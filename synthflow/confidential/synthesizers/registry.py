@@ -1,0 +1,38 @@
+"""Synthesizers by name: the built-in ones, and those that other packages add."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Generic, TypeVar
+
+from synthflow.confidential.oracle import Oracle
+from synthflow.errors import InputError
+from synthflow.public.models.samplers import Sampler
+from synthflow.public.schema import Schema
+from synthflow.public.spec import Spec
+from synthflow.public.text import suggest
+
+ENTRY_POINT_GROUP = "synthflow.synthesizers"
+BUILT_IN = ("mosaic", "independent")
+
+Settings = TypeVar("Settings", bound=Spec)
+
+
+@dataclass(frozen=True)
+class Synthesizer(Generic[Settings]):
+    fit: Callable[[Oracle, Settings, str], Sampler]
+    """Takes the Oracle, its settings, and `cpu` or `cuda`."""
+    settings: type[Settings]
+    gains_from_gpu: Callable[[Schema], bool] | None = None
+    """Whether a GPU is faster on tables of this schema. None if it never uses one."""
+
+
+def find(name: str) -> Synthesizer[Any]:
+    if name in BUILT_IN:
+        module = f"{__package__}.{name}:SYNTHESIZER"
+        return EntryPoint(name, module, ENTRY_POINT_GROUP).load()
+    added = entry_points(group=ENTRY_POINT_GROUP)
+    if name not in added.names:
+        known = [*BUILT_IN, *sorted(added.names)]
+        raise InputError(f"There is no synthesizer '{name}'. {suggest(name, known)}")
+    return added[name].load()

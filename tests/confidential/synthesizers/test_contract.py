@@ -1,0 +1,56 @@
+"""What every synthesizer must do."""
+
+import pandas as pd
+import pytest
+
+import synthflow
+from synthflow.confidential.synthesizers.registry import BUILT_IN
+from tests import tables
+from tests.audit.replay import audit
+
+QUICK_SETTINGS = {}
+
+
+@pytest.fixture(params=BUILT_IN)
+def synthesizer(request):
+    return {request.param: QUICK_SETTINGS.get(request.param, {})}
+
+
+def test_rows_are_valid_and_a_seed_repeats_them_after_saving(synthesizer, tmp_path):
+    model = synthflow.fit(tables.frame(), tables.schema(), 1, synthesizer=synthesizer)
+    model.save(tmp_path / "model")
+    table = model.sample(500, seed=1)
+
+    tables.assert_valid(table, tables.COLUMNS)
+    pd.testing.assert_frame_equal(synthflow.sample(tmp_path / "model", 500, seed=1), table)
+    assert not model.sample(500, seed=2).equals(table)
+    assert len(model.sample(1)) == 1
+    assert len(model.sample()) == model.rows == pytest.approx(2000, abs=300)
+
+
+@pytest.mark.parametrize("max_rows", [None, 3])
+def test_record_and_replay(synthesizer, max_rows):
+    def fit(data, schema, out):
+        synthflow.fit(data, schema, 3, synthesizer=synthesizer, on_invalid="repair", out=out)
+
+    assert audit(fit, max_rows=max_rows).largest_move == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("rows", "epsilon"), [(1, 1), (5, 100), (300, 0.01)])
+def test_tiny_tables_and_tiny_budgets(synthesizer, rows, epsilon):
+    model = synthflow.fit(tables.frame(rows), tables.schema(), epsilon, synthesizer=synthesizer)
+    tables.assert_valid(model.sample(50), tables.COLUMNS)
+
+
+@pytest.mark.parametrize("only", [["ward", "smoker"], ["age", "bmi"], ["cost"], ["ward"]])
+def test_tables_of_one_kind_or_one_column(synthesizer, only):
+    schema = tables.schema(only=only)
+    model = synthflow.fit(tables.frame(), schema, 1, synthesizer=synthesizer)
+    tables.assert_valid(model.sample(), schema["columns"])
+
+
+def test_a_wrong_setting_is_refused_before_the_charge(synthesizer):
+    [name] = synthesizer
+    with pytest.raises(synthflow.InputError, match=f"{name}: colour: unknown key"):
+        synthflow.fit(tables.frame(), tables.schema(), 1, synthesizer={name: {"colour": 3}})
+    assert synthflow.budget() == []
