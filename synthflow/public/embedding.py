@@ -9,22 +9,35 @@ from synthflow.public.arrays import Columns, Floats, Stored
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """Standardises numeric columns, mixes them, and shortens the result to `radius`."""
+    """Standardises numeric columns, cuts off their tails, mixes them, and shortens the result."""
 
     columns: tuple[str, ...]
     centre: Stored
     scale: Stored
+    reach: float
+    """The largest standard score."""
     mixing: Stored
-    """(columns, dimensions)"""
+    """(columns, columns)"""
     radius: float
+    """The greatest length."""
 
-    def standardised(self, columns: Columns) -> Floats:
-        """(rows, columns), with a gap at the centre."""
-        scores = np.column_stack([columns[name] for name in self.columns])
+    @property
+    def unmixing(self) -> Floats:
+        return np.linalg.inv(self.mixing)
+
+    def scores(self, columns: Columns) -> Floats:
+        """(rows, columns) standard scores, with a gap at 0. Each column is contiguous."""
+        scores = np.array([columns[name] for name in self.columns]).T
         scores -= self.centre
         scores /= self.scale
         scores[np.isnan(scores)] = 0
         return scores
+
+    def within_reach(self, scores: Floats) -> Floats:
+        return scores.clip(-self.reach, self.reach)
+
+    def vectors(self, scores: Floats) -> Floats:
+        return shortened(self.within_reach(scores) @ self.mixing, self.radius)
 
 
 def shortened(vectors: Floats, radius: float) -> Floats:

@@ -56,7 +56,7 @@ def _on_grid(columns: Columns, embedding: Embedding) -> Iterator[Floats]:
     mixing = _whole(embedding.mixing / mixing_step)
     for start in range(0, max(len(columns[embedding.columns[0]]), 1), CHUNK_ROWS):
         chunk = {name: columns[name][start : start + CHUNK_ROWS] for name in embedding.columns}
-        scores = _whole(embedding.standardised(chunk) * GRID)
+        scores = _whole(embedding.within_reach(embedding.scores(chunk)) * GRID)
         yield _whole(scores @ mixing * (mixing_step / embedding.radius))
 
 

@@ -1,7 +1,5 @@
 """Each column on its own: the floor that every other method must beat."""
 
-import numpy as np
-
 from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.synthesizers.columns import measure_columns
 from synthflow.confidential.synthesizers.registry import Synthesizer
@@ -14,8 +12,7 @@ class Settings(Spec):
 
 
 def fit(oracle: Oracle, _settings: Settings, _device: str) -> Mixture:
-    marginals = measure_columns(oracle, oracle.rho).marginals(most_cells=1)
-    return Mixture(marginals, np.ones(1), tuple(each.cell_mass[None] for each in marginals))
+    return Mixture.independent(measure_columns(oracle, oracle.rho).marginals(most_cells=1))
 
 
 SYNTHESIZER = Synthesizer(fit, Settings)

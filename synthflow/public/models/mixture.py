@@ -1,7 +1,7 @@
 """A mixture of product distributions over the columns' cells."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -19,6 +19,10 @@ class Mixture:
     tables: tuple[Stored, ...]
     """For each column (components, cells), each row summing to one."""
     kind: Literal["mixture"] = "mixture"
+
+    @classmethod
+    def independent(cls, marginals: tuple[Marginal, ...]) -> Self:
+        return cls(marginals, np.ones(1), tuple(each.cell_mass[None] for each in marginals))
 
     def draw(self, rows: int, rng: np.random.Generator) -> Columns:
         components = _pick(self.weights[None], np.zeros(rows, int), rng)

@@ -5,5 +5,6 @@ A sampler is a frozen dataclass with a `kind`, arrays of type `Stored`, and a me
 """
 
 from synthflow.public.models.mixture import Mixture
+from synthflow.public.models.mosaic import Mosaic
 
-Sampler = Mixture
+Sampler = Mixture | Mosaic

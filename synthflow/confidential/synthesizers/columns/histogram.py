@@ -34,6 +34,14 @@ class Histogram:
     def is_numeric(self) -> bool:
         return isinstance(self.column, NumericColumn)
 
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.column, NumericColumn) and self.column.places == 0
+
+    @property
+    def varies(self) -> bool:
+        return bool(np.count_nonzero(self.counts[:-1]) > 1 and self.deviation > 0)
+
     @cached_property
     def centres(self) -> Floats:
         return (self.edges[1:] + self.edges[:-1]) / 2

@@ -7,6 +7,7 @@ import numpy as np
 from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.synthesizers.columns import bins, denoising
 from synthflow.confidential.synthesizers.columns.histogram import Histogram
+from synthflow.confidential.synthesizers.columns.tails import with_falling_tails
 from synthflow.public.arrays import Floats
 from synthflow.public.encoding import Cells, Marginal
 from synthflow.public.schema import NumericColumn, ValueColumn
@@ -69,6 +70,7 @@ def _denoised(
     allowed = np.ones(len(counts), bool)
     allowed[-1] = column.nullable and counts[-1] > denoising.LIKELY_FILLED * variances[-1] ** 0.5
     if isinstance(column, NumericColumn):
-        allowed[:-1] = denoising.filled_range(edges, counts[:-1], variances[:-1])
+        counts[:-1], variances[:-1] = with_falling_tails(edges, counts[:-1], variances[:-1])
+        allowed[:-1] = counts[:-1] >= min(denoising.NEGLIGIBLE * sigma, counts[:-1].max())
     counts = denoising.plausible_counts(counts, variances, allowed, rows)
     return Histogram(name, column, edges, counts, variances).smoothed()

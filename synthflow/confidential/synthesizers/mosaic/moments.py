@@ -1,0 +1,111 @@
+"""Means and covariances of the numeric columns, each round whitened by the last.
+
+Whitening makes all directions equally wide. A narrow one, where columns are nearly collinear, is
+then blurred by noise no more than a wide one.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from synthflow.confidential.oracle import Noisy, Oracle
+from synthflow.confidential.synthesizers.columns import Estimates, Histogram
+from synthflow.public.arrays import Floats
+from synthflow.public.embedding import Embedding
+from synthflow.public.matrices import deviations, matrix_power
+
+MEANS_SHARE = 0.35
+LENGTHS_SHARE = 0.15
+"""Of the means' share, for finding how long a vector may be."""
+WHITENING_SHARES = (0.15, 0.2)
+"""Of the products' share. The last round takes the rest."""
+REACH = 3.0
+"""Products of long tails would need much noise, and the pair tables hold the tails anyway."""
+MEAN_REACH = 50.0
+SPARE_LENGTH = 1.3
+"""Beyond the usual length of a vector, which is the root of its size."""
+RADIUS_STEP = 1.25
+TAIL_DOUBT = 0.3
+"""How much of what shortening cuts off the model is expected to get wrong."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A noisy mean over the rows' vectors, or over their outer products."""
+
+    embedding: Embedding
+    value: Floats
+    sigma: float
+
+    def in_columns(self, floor: float) -> Floats:
+        """Products as those of the columns' scores, no direction narrower than `floor`."""
+        unmixing = self.embedding.unmixing
+        return unmixing.T @ matrix_power(self.value, 1, floor) @ unmixing
+
+
+@dataclass(frozen=True)
+class Moments:
+    means: Moment | None
+    products: Moment | None
+
+
+def measure_moments(oracle: Oracle, estimates: Estimates, rho: float) -> Moments:
+    """Spends nothing if no numeric column varies."""
+    varying = [each for each in estimates.histograms if each.is_numeric and each.varies]
+    if not varying:
+        return Moments(None, None)
+    embedding, products = _standardising(varying), None
+    if len(varying) > 1:
+        products = _whitened_products(oracle, embedding, estimates.rows, rho * (1 - MEANS_SHARE))
+        embedding = products.embedding
+    return Moments(_means(oracle, embedding, estimates.rows, rho * MEANS_SHARE), products)
+
+
+def _standardising(histograms: list[Histogram]) -> Embedding:
+    return Embedding(
+        columns=tuple(each.name for each in histograms),
+        centre=np.array([each.mean for each in histograms]),
+        scale=np.array([each.deviation for each in histograms]),
+        reach=REACH,
+        mixing=np.eye(len(histograms)),
+        radius=len(histograms) ** 0.5 + SPARE_LENGTH,
+    )
+
+
+def _whitened_products(oracle: Oracle, embedding: Embedding, rows: float, rho: float) -> Moment:
+    for share in WHITENING_SHARES:
+        rough = _products(oracle, embedding, rows, rho * share)
+        covariance = rough.in_columns(floor=rough.sigma * (2 * len(rough.value)) ** 0.5)
+        # A column that lost its tail stays as narrow as it is: widening would lengthen vectors.
+        mixing = matrix_power(covariance, -0.5) * deviations(covariance).clip(max=1)
+        embedding = replace(embedding, mixing=mixing)
+    return _products(oracle, embedding, rows, rho * (1 - sum(WHITENING_SHARES)))
+
+
+def _products(oracle: Oracle, embedding: Embedding, rows: float, rho: float) -> Moment:
+    total = oracle.sum_products(embedding, rho)
+    symmetric = (total.values + total.values.T) / 2
+    return Moment(embedding, symmetric / rows, total.sigma / 2**0.5 / rows)
+
+
+def _means(oracle: Oracle, embedding: Embedding, rows: float, rho: float) -> Moment:
+    """Tails carry much of a mean, so here the radius follows the vectors' noisy lengths."""
+    embedding = replace(embedding, reach=MEAN_REACH)
+    usual = len(embedding.columns) ** 0.5
+    radii = usual * RADIUS_STEP ** np.arange(-2, 10)
+    lengths = oracle.count_lengths(embedding, radii, rho * LENGTHS_SHARE)
+    cut_off = (radii * RADIUS_STEP**0.5 - radii[:, None]).clip(0) @ _rows_beyond(lengths)
+    rho *= 1 - LENGTHS_SHARE
+    noise = oracle.sigma(rho) * usual * radii
+    best = radii[np.argmin(np.hypot(noise, TAIL_DOUBT * cut_off))]
+    embedding = replace(embedding, radius=float(best))
+    total = oracle.sum_vectors(embedding, rho)
+    return Moment(embedding, total.values / rows, total.sigma / rows)
+
+
+def _rows_beyond(lengths: Noisy) -> Floats:
+    """The rows just beyond each radius. A count that noise could explain gives way to a tail."""
+    rows = lengths.values[1:].clip(0)
+    for place in np.flatnonzero(rows[1:] < 2.5 * lengths.sigma):
+        rows[place + 1] = rows[place] / RADIUS_STEP**5
+    return rows
