@@ -19,6 +19,7 @@ from synthflow.ledger import book
 from synthflow.ledger.book import Bill, Receipt
 from synthflow.progress import progress
 from synthflow.public.accounting import largest_rho
+from synthflow.public.guarantee import Guarantee
 from synthflow.public.job import OnInvalid
 from synthflow.public.schema import Schema
 
@@ -36,8 +37,8 @@ class Reading:
 
 
 def admit(
-    reading: Reading, bill: Bill, work: Callable[[Oracle, Receipt, float], Result]
-) -> list[Result]:
+    reading: Reading, bill: Bill, work: Callable[[Oracle, Guarantee], Result]
+) -> tuple[list[Result], Receipt]:
     """Charge the bill, then run `work` for each ε of it, on an Oracle with that much budget."""
     return scrubbed(lambda: _admit(reading, bill, work))
 
@@ -67,8 +68,8 @@ def bounded(table: Table) -> Table:
 
 
 def _admit(
-    reading: Reading, bill: Bill, work: Callable[[Oracle, Receipt, float], Result]
-) -> list[Result]:
+    reading: Reading, bill: Bill, work: Callable[[Oracle, Guarantee], Result]
+) -> tuple[list[Result], Receipt]:
     book.ensure_affordable(bill)
     source = open_source(reading.data, bill.schema)
     if reading.unattended:
@@ -84,8 +85,9 @@ def _admit(
         for epsilon, rho in zip(bill.epsilons, rhos, strict=True):
             oracle = Oracle(table, Budget(rho, receipt.highest_order, advance))
             _refuse_broken(oracle.census)
-            results.append(work(oracle, receipt, epsilon))
-    return results
+            guarantee = Guarantee(epsilon=epsilon, delta=bill.delta, charge_id=receipt.charge.id)
+            results.append(work(oracle, guarantee))
+    return results, receipt
 
 
 def _read_for_curator(source: Source, schema: Schema, on_invalid: OnInvalid) -> Table:

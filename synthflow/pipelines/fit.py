@@ -2,6 +2,7 @@
 
 import logging
 import uuid
+from functools import partial
 from pathlib import Path
 
 from synthflow.confidential import gate
@@ -10,7 +11,7 @@ from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.synthesizers.candidates import Candidate, candidates
 from synthflow.errors import InputError
 from synthflow.ledger import book
-from synthflow.ledger.book import Bill, Receipt
+from synthflow.ledger.book import Bill
 from synthflow.public.folders import new_folder
 from synthflow.public.guarantee import Guarantee
 from synthflow.public.job import Recipe
@@ -22,15 +23,14 @@ log = logging.getLogger(__name__)
 
 
 def fit(data: Data, schema: Schema, recipe: Recipe, out: Path | None = None) -> Model:
-    candidate = only_candidate(recipe, schema)
+    candidate, *others = candidates(recipe, schema)
+    if others or len(recipe.epsilon) > 1:
+        raise InputError("fit takes one ε and one value for each setting. A release takes lists.")
     bill = Bill(schema, recipe.epsilon, recipe.delta, f"fit {candidate.name}", uuid.uuid4().hex)
 
-    def work(oracle: Oracle, receipt: Receipt, epsilon: float) -> Model:
-        guarantee = Guarantee(epsilon=epsilon, delta=recipe.delta, charge_id=receipt.charge.id)
-        return fitted_model(candidate, oracle, guarantee)
-
     def run() -> Model:
-        [model] = gate.admit(Reading(data, recipe.on_invalid), bill, work)
+        work = partial(fitted_model, candidate)
+        [model], _ = gate.admit(Reading(data, recipe.on_invalid), bill, work)
         if warning := noise_warning(schema, model.rows, recipe.epsilon[0], recipe.delta):
             log.warning(warning)
         return model
@@ -42,13 +42,6 @@ def fit(data: Data, schema: Schema, recipe: Recipe, out: Path | None = None) -> 
         model = run()
         model.write_into(staged)
     return model
-
-
-def only_candidate(recipe: Recipe, schema: Schema) -> Candidate:
-    candidate, *others = candidates(recipe, schema)
-    if others or len(recipe.epsilon) > 1:
-        raise InputError("Give one ε, one synthesizer, and one value for each of its settings.")
-    return candidate
 
 
 def fitted_model(candidate: Candidate, oracle: Oracle, guarantee: Guarantee) -> Model:

@@ -1,12 +1,14 @@
 """The column encoding that all synthesizers share: fine bins for values, cells for dependence."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from synthflow.public.arrays import Floats, Ints, Stored
+from synthflow.public.arrays import Columns, Floats, Ints, Stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,20 @@ class Marginal:
         within = 1 - (ends[place] - position) / self.mass[chosen]
         edges = np.append(self.cells.edges, np.nan)
         return edges[chosen] + within.clip(1e-9, 1 - 1e-9) * np.diff(edges)[chosen]
+
+
+def count_rows(axes: Sequence[Cells], columns: Columns) -> Floats:
+    """The rows in each cell of a table that has an axis for each partition."""
+    return cross_table(axes, [cells.codes(columns[cells.column]) for cells in axes]).astype(float)
+
+
+def cross_table(axes: Sequence[Cells], codes: Sequence[Ints]) -> Ints:
+    flat = codes[0].astype(np.intp)
+    for cells, more in zip(axes[1:], codes[1:], strict=True):
+        flat *= cells.size
+        flat += more
+    shape = [cells.size for cells in axes]
+    return np.bincount(flat, minlength=math.prod(shape)).reshape(shape)
 
 
 def stratified(groups: Ints, rng: np.random.Generator) -> Floats:

@@ -14,6 +14,7 @@ from synthflow.public.folders import staging
 from synthflow.public.guarantee import Record
 from synthflow.public.models.model import Model, load
 from synthflow.public.schema import PatientUnit
+from synthflow.public.selection import Standing
 from synthflow.public.tables import to_pandas
 
 if TYPE_CHECKING:
@@ -41,6 +42,11 @@ class Manifest(Record):
     device: str
     rows: int
     warnings: tuple[str, ...]
+    candidates: tuple[Standing, ...] = ()
+    """Where the release chose among several."""
+    tiers: tuple[str, ...] = ()
+    """Where it has several ε: the folders that hold them, each laid out as a release. `epsilon`
+    is then their total, and `synthesizer` to `rows` describe the last."""
     files: dict[str, str] = Field(default_factory=dict)
     """The SHA-256 of every other file, by its path in the folder."""
 
@@ -79,14 +85,24 @@ class Release:
         return self.folder / REPORT_FILE
 
     @property
+    def tiers(self) -> list["Release"]:
+        """One release for each ε, the most private first. With one ε, the release itself."""
+        return [Release.open(self.folder / name) for name in self.manifest.tiers] or [self]
+
+    @property
     def table(self) -> "pd.DataFrame":
         import pyarrow.parquet
 
-        return to_pandas(pyarrow.parquet.read_table(self.folder / PARQUET_FILE))
+        return to_pandas(pyarrow.parquet.read_table(self._only_tier() / PARQUET_FILE))
 
     @property
     def model(self) -> Model:
-        return load(self.folder)
+        return load(self._only_tier())
+
+    def _only_tier(self) -> Path:
+        if self.manifest.tiers:
+            raise InputError(f"{self.folder} has a tier for each ε. Choose one from `tiers`.")
+        return self.folder
 
 
 def releases_in(out: Path) -> list[Release]:

@@ -23,16 +23,15 @@ class Axis:
     cells: Cells
     captions: tuple[str, ...]
 
-    def count(self, columns: Columns) -> Floats:
-        codes = self.cells.codes(columns[self.cells.column])
-        return np.bincount(codes, minlength=self.cells.size).astype(float)
-
 
 @dataclass(frozen=True, eq=False)
 class Scorecard:
     axes: tuple[Axis, ...]
     counts: tuple[Floats, ...]
     """The noisy real counts along each axis."""
+    pairs: tuple[tuple[Cells, ...], ...]
+    """Two-column tables, measured only where candidates must be told apart."""
+    pair_counts: tuple[Floats, ...]
     sigma: float
     repairs: Floats
     """(columns, 2) noisy counts of invalid cells and of clamped ones."""

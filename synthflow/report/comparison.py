@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from synthflow.public.arrays import Columns
+from synthflow.public.encoding import count_rows
 from synthflow.public.scorecard import Scorecard
 
 BAND_SIGMAS = 1.96
@@ -42,7 +43,14 @@ def charts(scorecard: Scorecard, synthetic: Columns) -> list[Chart]:
     return [
         Chart(
             axis.cells.column,
-            tuple(map(Bar, axis.captions, map(round, real), map(round, axis.count(synthetic)))),
+            tuple(
+                map(
+                    Bar,
+                    axis.captions,
+                    map(round, real),
+                    map(round, count_rows([axis.cells], synthetic)),
+                )
+            ),
             band,
         )
         for axis, real in zip(scorecard.axes, scorecard.counts, strict=True)

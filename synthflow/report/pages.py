@@ -30,6 +30,17 @@ def write_report(
     (folder / REPORT_FILE).write_text(page, encoding="utf-8")
 
 
+def write_tiers_report(folder: Path, manifest: Manifest, balance: Balance) -> None:
+    page = render(
+        "tiers.html",
+        manifest=manifest,
+        balance=balance,
+        best_guess=best_guess(manifest.epsilon, manifest.delta),
+        releases=Release(folder, manifest).tiers,
+    )
+    (folder / REPORT_FILE).write_text(page, encoding="utf-8")
+
+
 def write_index(out: Path, releases: Sequence[Release]) -> None:
     with new_file(out / "index.html") as staged:
         staged.write_text(render("index.html", releases=releases), encoding="utf-8")

@@ -11,7 +11,7 @@ from synthflow.confidential.data.cells import Flaw
 from synthflow.confidential.data.table import Table
 from synthflow.confidential.statistics.statistic import Statistic
 from synthflow.public.arrays import Floats, Ints
-from synthflow.public.encoding import Cells
+from synthflow.public.encoding import Cells, cross_table
 from synthflow.public.pairs import PairLayout
 
 
@@ -66,9 +66,4 @@ class Counter:
         return (layout.spread.T @ (counts + counts.T) @ layout.spread).astype(np.int64)
 
     def _table(self, axes: Sequence[Cells]) -> Ints:
-        flat = self.codes(axes[0]).astype(np.intp)
-        for cells in axes[1:]:
-            flat *= cells.size
-            flat += self.codes(cells)
-        shape = [cells.size for cells in axes]
-        return np.bincount(flat, minlength=math.prod(shape)).reshape(shape)
+        return cross_table(axes, [self.codes(cells) for cells in axes])

@@ -104,7 +104,7 @@ def load(folder: Path | str) -> Model:
         tensors = safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
         return _codec().validate_python(description, context=tensors)
     except OSError as error:
-        cure = "Name a folder that `synthflow fit` or `synthflow release` wrote."
+        cure = "Name the folder of a model, of a release, or of one of a release's tiers."
         raise InputError(f"Cannot read {error.filename}: {error.strerror}. {cure}") from None
     except (ValueError, KeyError, TypeError, safetensors.SafetensorError):
         raise InputError(f"The model in {folder} is damaged. Restore it from a copy.") from None

@@ -14,8 +14,8 @@ from synthflow.public.models.mosaic import Mosaic
 from synthflow.public.schema import NumericColumn, Schema
 from synthflow.public.spec import Spec
 
-COLUMNS_SHARE = 0.25
-MOMENTS_SHARE = 0.5
+COLUMNS_SHARE = 0.3
+MOMENTS_SHARE = 0.42
 """Where all columns are numeric. It falls with their share, and the pairs get the rest."""
 GPU_COLUMNS = 60
 """With fewer, the fit is over before PyTorch and CUDA have started."""

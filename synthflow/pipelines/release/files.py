@@ -1,0 +1,57 @@
+"""Filling a release's folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from synthflow.ledger.book import Receipt
+from synthflow.pipelines.release.tier import Tier
+from synthflow.public.datapackage import write_datapackage
+from synthflow.public.release import CSV_FILE, PARQUET_FILE, Manifest
+from synthflow.public.tables import to_arrow, write_table
+from synthflow.report.pages import write_report, write_tiers_report
+
+
+def write_release(folder: Path, tiers: Sequence[Tier], receipt: Receipt) -> Manifest:
+    """One tier fills the folder. Several get a folder each, under a manifest of their total."""
+    if len(tiers) == 1:
+        return _write_tier(folder, tiers[0], receipt)
+    by_name = {f"epsilon-{tier.model.guarantee.epsilon:.15g}": tier for tier in tiers}
+    parts = [_write_tier(folder / name, tier, receipt) for name, tier in by_name.items()]
+    total = {
+        "epsilon": receipt.charge.epsilon,
+        "tiers": tuple(by_name),
+        "candidates": (),
+        "warnings": tuple(warning for part in parts for warning in part.warnings),
+    }
+    manifest = parts[-1].model_copy(update=total)
+    write_tiers_report(folder, manifest, receipt.balance)
+    manifest.write_into(folder)
+    return manifest
+
+
+def _write_tier(folder: Path, tier: Tier, receipt: Receipt) -> Manifest:
+    model, charge = tier.model, receipt.charge
+    manifest = Manifest(
+        id=f"{charge.time:%Y%m%dT%H%M%SZ}-{charge.id[:8]}",
+        created=charge.time,
+        account=model.schema.name,
+        charge_id=charge.id,
+        epsilon=model.guarantee.epsilon,
+        delta=model.guarantee.delta,
+        unit=model.schema.unit,
+        synthesizer=model.synthesizer,
+        settings=model.settings,
+        device=model.device,
+        rows=model.rows,
+        warnings=tier.warnings,
+        candidates=tier.standings,
+    )
+    folder.mkdir(exist_ok=True)
+    table = to_arrow(model.schema, tier.synthetic)
+    write_table([table], folder / CSV_FILE)
+    write_table([table], folder / PARQUET_FILE)
+    model.write_into(folder / "model")
+    write_datapackage(folder, model.schema, manifest)
+    write_report(folder, manifest, receipt.balance, tier.scorecard, tier.synthetic)
+    manifest.write_into(folder)
+    return manifest
