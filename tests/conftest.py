@@ -1,6 +1,12 @@
+import logging
+import signal
+import sys
+from typing import NamedTuple
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from synthflow.cli import main
 from tests import tables
 
 settings.register_profile(
@@ -25,3 +31,27 @@ def home(tmp_path_factory, monkeypatch):
 def clinic(tmp_path):
     """A table, its schema and a job, as files."""
     return tables.write_clinic(tmp_path)
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(monkeypatch, capfd):
+    """Runs a command in this process. An exception that would be a traceback fails the test."""
+    log = logging.getLogger("synthflow")
+    monkeypatch.setattr(log, "handlers", [])
+    monkeypatch.setattr(log, "propagate", True)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["synthflow", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Ran(ended.value.code or 0, *capfd.readouterr())
+
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    yield run
+    signal.signal(signal.SIGTERM, on_sigterm)

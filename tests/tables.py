@@ -16,6 +16,14 @@ COLUMNS = {
     "smoker": {"type": "boolean"},
 }
 
+JOB = """\
+data: clinic.csv
+schema: schema.yaml
+out: out
+epsilon: 1
+synthesizers: [independent]
+"""
+
 
 def schema(max_rows=None, only=None, **keys):
     """The clinic's schema: by row, or by patient if `max_rows` is given."""
@@ -53,7 +61,7 @@ def write_clinic(folder, rows=2000, **schema_keys):
     files = Files(*(folder / name for name in ("clinic.csv", "schema.yaml", "job.yaml", "out")))
     frame(rows).to_csv(files.data, index=False)
     files.schema.write_text(json.dumps(schema(**schema_keys)))
-    files.job.write_text("data: clinic.csv\nschema: schema.yaml\nout: out\nepsilon: 1\n")
+    files.job.write_text(JOB)
     return files
 
 

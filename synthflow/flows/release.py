@@ -2,7 +2,9 @@
 
 from prefect import flow, get_run_logger
 from prefect.runtime import flow_run
+from prefect.states import Failed
 
+from synthflow.errors import SynthflowError
 from synthflow.pipelines.release import release_job
 from synthflow.public.job import Job
 
@@ -13,7 +15,11 @@ def release_flow(job: str, epsilon: float | None = None) -> str:
 
     A retry of a flow run draws no new noise: it returns the run's release, or fails.
     """
-    release = release_job(Job.load(job, epsilon=epsilon), f"prefect:{flow_run.id}")
+    try:
+        release = release_job(Job.load(job, epsilon=epsilon), f"prefect:{flow_run.id}")
+    except SynthflowError as error:
+        # Prefect logs a traceback for what is raised. The caller gets the error either way.
+        return Failed(message=str(error), data=error)  # type: ignore[return-value]
     logger = get_run_logger()
     for warning in release.manifest.warnings:
         logger.warning(warning)

@@ -8,6 +8,7 @@ from typing import Any
 from prefect import settings
 from prefect.server.api.server import SubprocessASGIServer
 
+from synthflow.errors import RunError
 from synthflow.ledger.home import home
 
 START_SECONDS = 120
@@ -29,12 +30,20 @@ def prefect_server() -> Iterator[None]:
     with settings.temporary_settings(protected):
         server = SubprocessASGIServer()
         try:
-            server.start(timeout=START_SECONDS)
+            _start(server)
             with settings.temporary_settings({settings.PREFECT_API_URL: server.api_url}):
                 yield
                 _flush()
         finally:
             server.stop()
+
+
+def _start(server: SubprocessASGIServer) -> None:
+    try:
+        server.start(timeout=START_SECONDS)
+    except RuntimeError as error:
+        cure = "Try again, or set PREFECT_API_URL to a server that is running."
+        raise RunError(f"Prefect's server did not start: {error}", cure) from None
 
 
 def _flush() -> None:
