@@ -1,11 +1,16 @@
 """A made-up clinic, with the kinds of column and of dependence that real tables have."""
 
 import json
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from synthflow.pipelines.release import release
+from synthflow.public.job import Recipe
+from synthflow.public.schema import Schema
 
 COLUMNS = {
     "patient": {"type": "id"},
@@ -63,6 +68,12 @@ def write_clinic(folder, rows=2000, **schema_keys):
     files.schema.write_text(json.dumps(schema(**schema_keys)))
     files.job.write_text(JOB)
     return files
+
+
+def release_unattended(data, schema, out, epsilon=1, key=None, synthesizer="independent"):
+    """Release as a flow does, without Prefect."""
+    recipe = Recipe.parse({"epsilon": epsilon, "synthesizers": synthesizer})
+    return release(data, Schema.load(schema), recipe, out, key or uuid.uuid4().hex)
 
 
 def assert_valid(table, columns):

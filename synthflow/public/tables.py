@@ -64,6 +64,11 @@ def write_table(batches: Iterable[pa.Table], path: Path) -> None:
         raise InputError(f"Cannot write {path.name}. End the name in .csv, .csv.gz or .parquet.")
 
 
+def compression_of(path: Path) -> str:
+    """Arrow knows the usual endings, but only in lower case."""
+    return "gzip" if path.suffix.lower() == ".gz" else "detect"
+
+
 def as_in_csv(words: Iterable[str]) -> list[str]:
     """Names or labels as our CSV files spell them."""
     return _kept_as_text(pa.array(words, pa.string())).to_pylist()
@@ -91,7 +96,7 @@ def _write_parquet(first: pa.Table, rest: Iterable[pa.Table], path: Path) -> Non
 
 def _write_csv(first: pa.Table, rest: Iterable[pa.Table], path: Path) -> None:
     header = as_in_csv(first.column_names)
-    with pa.output_stream(path, compression="detect") as stream:
+    with pa.output_stream(path, compression_of(path)) as stream:
         stream.write((",".join(map(_quoted, header)) + "\n").encode())
         for batch in chain([first], rest):
             cells = [_kept_as_text(column.combine_chunks()) for column in batch.columns]

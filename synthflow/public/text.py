@@ -4,13 +4,24 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
 
 
 def decode(data: bytes) -> str:
     """Decode by a fixed order: a byte order mark, UTF-8, Windows-1252."""
     from bs4 import UnicodeDammit
 
-    return str(UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup)
+    encodings = ["utf-8", "cp1252", "latin-1"]
+    return str(UnicodeDammit(data, user_encodings=encodings).unicode_markup) if data else ""
+
+
+def as_utf8(data: bytes) -> bytes:
+    """Each stretch of non-ASCII bytes is decoded alone, so that one cell cannot change another."""
+    if data.isascii():
+        return data
+    # After a space, no stretch is taken for a byte order mark.
+    recode = cache(lambda stretch: decode(b" " + stretch)[1:].encode())
+    return re.sub(rb"[\x80-\xff]+", lambda stretch: recode(stretch[0]), data)
 
 
 def fold(text: str) -> str:

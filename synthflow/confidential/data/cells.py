@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from synthflow.confidential.data.numbers import read_numbers
+from synthflow.confidential.data.quotes import SPOILT
 from synthflow.public.arrays import Floats, Ints, Mask
 from synthflow.public.schema import BooleanColumn, LabelColumn, NumericColumn, ValueColumn
 from synthflow.public.text import fold
@@ -39,25 +40,28 @@ def read_cells(cells: pa.ChunkedArray, column: ValueColumn, decimal_mark: str) -
         values = cells.cast(pa.float64(), safe=False).to_numpy()
         return _judge_numbers(values, np.isnan(values), column)
     text, which = distinct_text(cells)
-    gaps = _among(text, (*GAP_WORDS, *column.missing))
     if isinstance(column, NumericColumn):
         values = read_numbers(text, decimal_mark, column.min, column.max)
-        return _judge_numbers(values, gaps, column).take(which)
-    codes = _label_codes(text, column, decimal_mark)
-    gaps = (gaps & np.isnan(codes)) | _among(text, column.missing)
-    return _judge(codes, gaps, column).take(which)
+        return _judge_numbers(values, _among(text, (*GAP_WORDS, *column.missing)), column).take(
+            which
+        )
+    numbers = read_numbers(text, decimal_mark)
+    codes = _label_codes(text, numbers, column)
+    unlisted_gaps = np.isnan(codes) & (_among(text, GAP_WORDS) | _is_gap_code(numbers, column))
+    return _judge(codes, unlisted_gaps | _among(text, column.missing), column).take(which)
 
 
 def patient_numbers(cells: pa.ChunkedArray) -> Ints:
     """Patients numbered as they first appear; -1 where the id is missing.
 
-    Spellings such as `p7` and `P7`, or `007` and `7.0`, are one patient: two would each be
+    Spellings such as `p7` and `"P7"`, or `007` and `7.0`, are one patient: two would each be
     protected alone.
     """
     text, which = distinct_text(cells)
-    ids = pc.replace_substring_regex(pc.utf8_lower(text), r"^0*([0-9]+)(?:[.,]0*)?$", r"\1")
+    ids = pc.utf8_trim(pc.utf8_lower(pc.utf8_normalize(text, "NFKD")), f" '\"{SPOILT}")
+    ids = pc.replace_substring_regex(ids, r"^0*([0-9]+)(?:[.,]0*)?$", r"\1")
     numbers = pc.dictionary_encode(ids).indices.to_numpy()
-    return np.where(_among(text, GAP_WORDS), -1, numbers)[which]
+    return np.where(_among(ids, GAP_WORDS), -1, numbers)[which]
 
 
 def distinct_text(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
@@ -76,8 +80,12 @@ def _among(text: pa.Array, words: tuple[str, ...]) -> Mask:
     return pc.is_in(pc.utf8_lower(text), lowered).to_numpy(zero_copy_only=False)
 
 
+def _is_gap_code(numbers: Floats, column: ValueColumn) -> Mask:
+    return np.isin(numbers, read_numbers(pa.array(column.missing, pa.string()), "."))
+
+
 def _judge_numbers(values: Floats, gaps: Mask, column: NumericColumn) -> TypedCells:
-    gaps = gaps | np.isin(values, read_numbers(pa.array(column.missing, pa.string()), "."))
+    gaps = gaps | _is_gap_code(values, column)
     readable = np.isfinite(values) & ((column.type == "number") | (values == np.rint(values)))
     clamped = np.where(readable, values.clip(column.min, column.max), np.nan)
     typed = _judge(clamped, gaps, column)
@@ -91,7 +99,7 @@ def _judge(values: Floats, gaps: Mask, column: ValueColumn) -> TypedCells:
     return TypedCells(np.where(gaps, np.nan, values), flaws)
 
 
-def _label_codes(text: pa.Array, column: LabelColumn, decimal_mark: str) -> Floats:
+def _label_codes(text: pa.Array, numbers: Floats, column: LabelColumn) -> Floats:
     """The exact label; else the only one that differs by case, or that is the same number."""
     spellings = _BOOLEAN_WORDS if isinstance(column, BooleanColumn) else zip(column.labels)
     listed = [(word.strip(), code) for code, words in enumerate(spellings) for word in words]
@@ -105,8 +113,7 @@ def _label_codes(text: pa.Array, column: LabelColumn, decimal_mark: str) -> Floa
         found = exact.get(cell, exact.get(unescaped, by_case.get(fold(unescaped))))
         return by_number.get(number, np.nan) if found is None else found
 
-    numbers = read_numbers(text, decimal_mark).tolist()
-    return np.array(list(map(code, text.to_pylist(), numbers)), float)
+    return np.array(list(map(code, text.to_pylist(), numbers.tolist())), float)
 
 
 def _unambiguous(keys: list[str] | list[float], codes: tuple[int, ...]) -> dict[object, int]:

@@ -4,7 +4,6 @@ import codecs
 import csv
 import io
 import re
-from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -12,40 +11,46 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from synthflow.confidential.data.quotes import Quoting
 from synthflow.confidential.data.raw import Places, RawTable, match_header, wanted_columns
 from synthflow.errors import InputError
 from synthflow.public.schema import Schema
-from synthflow.public.text import decode, fold_name
+from synthflow.public.tables import compression_of
+from synthflow.public.text import as_utf8, fold_name
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 100
-LONGEST_ROW_BYTES = 16 * 2**20
+LONGEST_ROW_BYTES = 2**30
+"""A longer row fails the whole file, so this is far beyond what one patient can bring."""
 
-_LINE = re.compile(rb"([^\r\n]*)(?:\r\n?|\n|\Z)")
-_UNREADABLE = "\N{REPLACEMENT CHARACTER}".encode()
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 
 
 class DelimitedFile:
     def __init__(self, path: Path, schema: Schema) -> None:
         self.name = str(path)
-        with pa.input_stream(path, compression="detect") as stream:
-            self._text = _as_utf8(stream.read())
-        self._header_line, self._start, self._separator, header = self._find_header(schema)
+        with pa.input_stream(path, compression_of(path)) as stream:
+            self._text = _file_as_utf8(stream.read())
+        header_end, self._separator, header = self._find_header(schema)
+        self._start = next(_LINE.finditer(self._text, header_end)).end()
+        self._header_line = len(self._text[:header_end].splitlines())
         self._places = match_header(header, schema, self.name)
         self._width = len(header)
         all_nullable = all(column.nullable for column in schema.modelled.values())
         self._row_may_be_blank = all_nullable and len(self._places) == len(schema.modelled)
 
-    def _find_header(self, schema: Schema) -> tuple[int, int, str, list[str]]:
-        """The first line with all the schema's names, or else the one with most."""
+    def _find_header(self, schema: Schema) -> tuple[int, str, list[str]]:
+        """The end, separator and cells of the first row with all the schema's names, or most."""
         wanted = set(map(fold_name, wanted_columns(schema)))
+        quotings = {separator: Quoting(separator) for separator in SEPARATORS}
         best, most = None, 0
-        for number, line in enumerate(islice(_LINE.finditer(self._text), HEADER_WITHIN_LINES), 1):
-            for separator in SEPARATORS:
-                cells = _split(line[1].decode(), separator)
+        for line in islice(_LINE.finditer(self._text), HEADER_WITHIN_LINES):
+            for separator, quoting in quotings.items():
+                row = quoting.row_at(self._text, line.start())
+                cells = _split(row.decode(), separator)
                 found = len(wanted.intersection(map(fold_name, cells)))
                 if found > most:
-                    best, most = (number, line.end(), separator, cells), found
+                    best, most = (line.start() + len(row), separator, cells), found
             if most == len(wanted):
                 break
         if best:
@@ -58,7 +63,7 @@ class DelimitedFile:
         )
 
     def read(self) -> RawTable:
-        body = _without_stray_quotes(self._text[self._start :], self._separator)
+        body = Quoting(self._separator).without_strays(self._text[self._start :], self._width)
         if not self._row_may_be_blank:
             body = _with_blank_rows_emptied(body, self._separator)
         keeps_empty_lines = self._row_may_be_blank and self._width == 1
@@ -92,7 +97,7 @@ class DelimitedFile:
 
     def _line_numbers(self, body: bytes, keeps_empty_lines: bool) -> Places:
         """Arrow does not tell line numbers, so a message that needs them reads the file again."""
-        csv.field_size_limit(2 * LONGEST_ROW_BYTES)
+        csv.field_size_limit(LONGEST_ROW_BYTES)
         reader = csv.reader(io.StringIO(body.decode(), newline=""), delimiter=self._separator)
         rows, ragged, line = [], [], self._header_line + 1
         for cells in reader:
@@ -104,14 +109,11 @@ class DelimitedFile:
         return Places("line", np.array(rows, int), ragged)
 
 
-def _as_utf8(data: bytes) -> bytes:
-    """Each stretch of non-ASCII bytes is decoded alone, so one cell cannot change another."""
+def _file_as_utf8(data: bytes) -> bytes:
+    """Without byte order marks, which joined files also have in their middle."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace").encode()
-    if data.isascii():
-        return data
-    recode = cache(lambda stretch: decode(stretch).encode())
-    return re.sub(rb"[\x80-\xff]+", lambda stretch: recode(stretch[0]), data)
+        data = data.decode("utf-16", errors="replace").encode()
+    return as_utf8(data).replace(codecs.BOM_UTF8, b"")
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -119,19 +121,6 @@ def _split(line: str, separator: str) -> list[str]:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
-
-
-def _without_stray_quotes(body: bytes, separator: str) -> bytes:
-    """Spoil a cell that opens a quote and does not close it, or it would swallow later rows."""
-    boundary = re.escape(separator.encode()) + rb"\r\n"
-    quoted_cell = rb'"(?:[^"]++|"")*+" *+(?![^%s])' % boundary
-    quote_inside_cell = rb'(?<=[^%s])"' % boundary
-    up_to_stray = re.compile(rb'(?:[^"]++|%s|%s)*+' % (quote_inside_cell, quoted_cell))
-    parts, start = [], 0
-    while start <= len(body) and (sound := up_to_stray.match(body, start)):
-        parts.append(sound[0])
-        start = sound.end() + 1
-    return _UNREADABLE.join(parts)
 
 
 def _with_blank_rows_emptied(body: bytes, separator: str) -> bytes:

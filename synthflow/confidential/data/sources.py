@@ -1,5 +1,6 @@
 """Opening a table, whichever form it comes in."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -10,11 +11,14 @@ from synthflow.confidential.data.raw import RawTable, Source, match_header
 from synthflow.errors import InputError
 from synthflow.public.schema import Schema
 from synthflow.public.tables import PARQUET_ENDINGS
+from synthflow.public.text import as_utf8
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Data: TypeAlias = "pd.DataFrame | Path | str"
+
+_DAMAGE = (OSError, UnicodeError, pa.ArrowException)
 
 
 def open_source(data: Data, schema: Schema) -> Source:
@@ -28,14 +32,14 @@ def open_source(data: Data, schema: Schema) -> Source:
     reader = _ParquetFile if path.suffix.lower() in PARQUET_ENDINGS else DelimitedFile
     try:
         return reader(path, schema)
-    except (OSError, pa.ArrowException):
+    except _DAMAGE:
         raise damaged(str(path)) from None
 
 
 def read_rows(source: Source) -> RawTable:
     try:
         return source.read()
-    except (OSError, pa.ArrowException):  # Arrow's message may quote a row
+    except _DAMAGE:  # Arrow's message may quote a row
         pass
     raise damaged(source.name)
 
@@ -50,12 +54,18 @@ class _ParquetFile:
 
         self.name = str(path)
         self._file = pyarrow.parquet.ParquetFile(path)
-        header = self._file.schema_arrow.names
-        self._stored = {k: header[i] for k, i in match_header(header, schema, self.name).items()}
+        fields = self._file.schema_arrow
+        places = match_header(fields.names, schema, self.name)
+        self._stored = {name: fields.names[place] for name, place in places.items()}
+        if nested := [name for name, i in places.items() if pa.types.is_nested(fields.types[i])]:
+            cure = "Export it with one value in each cell."
+            raise InputError(
+                *(f"{path}: column '{k}' holds lists or records. {cure}" for k in nested)
+            )
 
     def read(self) -> RawTable:
         table = self._file.read(list(self._stored.values()))
-        return RawTable({name: table[stored] for name, stored in self._stored.items()})
+        return RawTable({name: _decoded(table[stored]) for name, stored in self._stored.items()})
 
 
 class _Frame:
@@ -74,7 +84,30 @@ class _Frame:
 
 
 def _to_arrow(series: "pd.Series") -> pa.ChunkedArray:
-    # Anything else goes cell by cell as text, so that one odd cell cannot fail its column.
-    if series.dtype.kind not in "biuf":
-        series = series.astype("string")
-    return pa.chunked_array([pa.array(series, from_pandas=True)])
+    if hasattr(series, "sparse"):
+        series = series.sparse.to_dense()
+    if series.dtype.kind in "biuf":
+        return pa.chunked_array([pa.array(series, from_pandas=True)])
+    # Anything else goes as text, so that one odd cell cannot fail its column.
+    try:
+        return pa.chunked_array([pa.array(series.astype("string"), from_pandas=True)])
+    except UnicodeError:
+        return _as_text(series.astype(object).where(series.notna(), None))
+
+
+def _decoded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Parquet does not check its text, and one cell that is not UTF-8 must not fail its column."""
+    if pa.types.is_primitive(cells.type) or pa.types.is_decimal(cells.type):
+        return cells
+    as_bytes = cells.cast(pa.large_binary())
+    try:
+        return as_bytes.cast(pa.large_string())
+    except pa.ArrowInvalid:
+        return _as_text(as_bytes.to_pylist())
+
+
+def _as_text(cells: Iterable[object]) -> pa.ChunkedArray:
+    def text(cell: object) -> bytes:
+        return as_utf8(cell if isinstance(cell, bytes) else str(cell).encode(errors="replace"))
+
+    return pa.chunked_array([[b"" if c is None else text(c) for c in cells]], pa.large_string())
