@@ -16,7 +16,7 @@ from pydantic import (
 
 from synthflow.public.accounting import Epsilon
 from synthflow.public.arrays import Floats
-from synthflow.public.spec import Problem, Spec, read_yaml
+from synthflow.public.spec import Problem, Spec, read_yaml, type_of
 from synthflow.public.text import fold_name
 
 LARGEST_BOUND = 10**15  # doubles hold every half-integer up to here
@@ -188,11 +188,13 @@ class Schema(Spec):
         if not isinstance(columns, Mapping):
             return
         patient = fold_name(str(unit.get("patient"))) if isinstance(unit, Mapping) else None
-        is_id = {name: _type_of(column) == "id" for name, column in columns.items()}
+        is_id = {name: type_of(column) == "id" for name, column in columns.items()}
         spellings = Counter(fold_name(str(name)) for name in columns)
         if all(is_id.values()):
             yield ("columns",), "has nothing to synthesize. Add a column that is not an id."
         for name in columns:
+            if not fold_name(str(name)):
+                yield ("columns",), "has a column without a name. Name it as the table does."
             if fold_name(str(name)) == patient and not is_id[name]:
                 yield ("columns", name), "names the patient, so it must have `type: id`."
             if spellings[fold_name(str(name))] > 1:
@@ -219,7 +221,3 @@ class Schema(Spec):
 
 
 SchemaSource = Schema | Mapping[str, Any] | Path | str
-
-
-def _type_of(column: object) -> object:
-    return column.get("type") if isinstance(column, Mapping) else getattr(column, "type", None)

@@ -14,13 +14,28 @@ from pydantic import (
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 
 from synthflow.errors import InputError
 from synthflow.public.text import decode, suggest
 
-Problem = tuple[tuple[str | int, ...], str]
+Place = tuple[str | int, ...]
+Problem = tuple[Place, str]
 """Where in a document something is wrong, and what to do about it."""
+
+_PLAIN_WORDS = {
+    **dict.fromkeys(
+        ["model_type", "dict_type", "model_attributes_type"], "should hold `key: value` pairs"
+    ),
+    **dict.fromkeys(["float_parsing", "float_type"], "should be a number"),
+    **dict.fromkeys(["int_parsing", "int_type", "int_from_float"], "should be a whole number"),
+    **dict.fromkeys(["bool_parsing", "bool_type"], "should be true or false"),
+    "string_type": "should be text",
+    "string_pattern_mismatch": "should be one short line, with no space at either end",
+    "path_type": "should be a path",
+    "tuple_type": "should be a list in square brackets",
+    "too_short": "is empty",
+}
 
 
 class Spec(BaseModel):
@@ -55,7 +70,11 @@ class Spec(BaseModel):
         try:
             spec = validate(content)
         except ValidationError as error:
-            problems[:0] = [(each["loc"], cls._explain(each)) for each in error.errors()]
+            problems[:0] = [
+                (_as_written(each["loc"], content), cls._explain(each))
+                for each in error.errors()
+                if not (each["type"] == "too_short" and each["input"])  # its items' own fault
+            ]
         if problems:
             raise ValidationError.from_exception_data(cls.__name__, list(map(_detail, problems)))
         return spec
@@ -79,9 +98,25 @@ class Spec(BaseModel):
                 types = context.get("expected_tags", "").replace("'", "").split(", ")
                 tag = context.get("tag")
                 return f"unknown type. {suggest(tag, types)}" if tag else f"needs a type. {hint}"
-            case "model_type" | "dict_type" | "model_attributes_type":
-                return f"should hold `key: value` pairs. {hint}"
-        return f"{error['msg'].removeprefix('Input ')}. {hint}"
+        return f"{_PLAIN_WORDS.get(error['type'], error['msg'].removeprefix('Input '))}. {hint}"
+
+
+def _as_written(place: Place, content: object) -> Place:
+    """Pydantic's path without the steps that the user did not write, such as a union's tag."""
+    if not place:
+        return ()
+    step, rest = place[0], place[1:]
+    if isinstance(content, list | tuple) and isinstance(step, int):
+        return (f"item {step + 1}", *_as_written(rest, content[step]))
+    if isinstance(content, Mapping) and step in content:
+        return (step, *_as_written(rest, content[step]))
+    is_named = isinstance(step, str) and step != "[key]" and step != type_of(content)
+    return (step,) * is_named + _as_written(rest, content)
+
+
+def type_of(content: object) -> object:
+    """The `type` key of content that may not be valid yet."""
+    return content.get("type") if isinstance(content, Mapping) else getattr(content, "type", None)
 
 
 def _detail(problem: Problem) -> InitErrorDetails:
@@ -97,6 +132,12 @@ def _line(source: str, error: ErrorDetails) -> str:
 class _AsSpelled(SafeConstructor):
     """Leaves scalars as text, so that labels such as `0123`, `1.10` and `true` keep their form."""
 
+    def construct_sequence(self, node: Any, deep: bool = False) -> Any:
+        for item in node.value:  # in a list, `NULL` is a label too
+            if item.tag == "tag:yaml.org,2002:null":
+                item.tag = "tag:yaml.org,2002:str"
+        return super().construct_sequence(node, deep)
+
 
 for _tag in ("int", "float", "bool", "timestamp", "value"):
     _AsSpelled.add_constructor(f"tag:yaml.org,2002:{_tag}", SafeConstructor.construct_yaml_str)
@@ -109,7 +150,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         content = reader.load(decode(path.read_bytes()))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except (YAMLError, RecursionError) as error:
+    except Exception as error:  # odd text makes the reader raise more than its own errors
         raise InputError(f"{path} is not valid YAML{_where(error)}.") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} holds no `key: value` lines. Is it the YAML file that you meant?")
@@ -120,6 +161,10 @@ def _where(error: Exception) -> str:
     """The line, but nothing of its text: a table may have been given by mistake."""
     if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
         return ". Save it as plain text"
-    twice = "duplicate key" in str(error.problem)
-    cure = "A key stands twice; remove one" if twice else "Check its brackets, quotes and indent"
-    return f" at line {error.problem_mark.line + 1}. {cure}"
+    line = f" at line {error.problem_mark.line + 1}"
+    if "duplicate key" in str(error.problem):
+        return f"{line}. A key stands twice; remove one"
+    return (
+        f"{line}. Check its brackets and indent, use plain spaces (no tabs or no-break spaces), "
+        "and put quotes around text that starts with a sign such as > or *"
+    )
