@@ -1,6 +1,7 @@
 """An account as a Rényi filter: the rules of charging, apart from where charges are kept."""
 
 import math
+import shlex
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -72,7 +73,8 @@ class Account:
             room = min(room, left / cost.delta + 1e-9)
         return max(math.floor(room), 0)
 
-    def admit(self, cost: Cost) -> None:
+    def admit(self, cost: Cost, just_lowered: bool = False) -> None:
+        """A cap that the schema has just lowered is not stored yet, so only the schema lifts it."""
         if self.room_for(cost):
             return
         if self.room_for(Cost(cost.curve)):
@@ -82,12 +84,13 @@ class Account:
             )
         largest = self._largest_epsilon()
         smaller = f"Ask for ε = {largest:g} or less, or raise" if largest else "Raise"
+        command = f"`synthflow budget set {shlex.quote(self.name)} --epsilon E`"
+        means = "the schema's `lifetime_epsilon`" if just_lowered else command
         raise BudgetError(
             f"The budget of account '{self.name}' cannot pay for ε = "
             f"{cost.epsilon(self.delta):.4g}: its lifetime ε is {self.cap:g}, and "
             f"{self._share_used():.0%} of that is used. Nothing was charged.",
-            f"{smaller} the cap, which weakens the guarantee, with "
-            f"`synthflow budget set {self.name} --epsilon E`.",
+            f"{smaller} the cap, which weakens the guarantee, with {means}.",
         )
 
     def balance(self) -> Balance:

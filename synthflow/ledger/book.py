@@ -15,7 +15,7 @@ from synthflow.public.accounting import Cost, Epsilon
 from synthflow.public.guarantee import Balance, Charge
 from synthflow.public.schema import Schema
 from synthflow.public.spec import Spec
-from synthflow.public.text import suggest
+from synthflow.public.text import fold, suggest
 
 log = logging.getLogger(__name__)
 
@@ -96,12 +96,12 @@ def charge_ids() -> dict[str, str]:
 def balances(name: str | None = None) -> list[Balance]:
     """Every account, or the one with this name."""
     with transaction() as connection:
-        names = list(connection.scalars(sql.select(accounts.c.name).order_by(accounts.c.name)))
-        if name is not None and name not in names:
-            cure = suggest(name, names) if names else "The first fit or release opens one."
-            raise InputError(f"The ledger has no account '{name}'. {cure}")
-        found = [_find(connection, each) for each in names if name in (None, each)]
-        return [account.balance() for account in found if account]
+        names = _names(connection)
+        found = [_find(connection, each) for each in (names if name is None else [name])]
+    if name is not None and not any(found):
+        cure = suggest(name, names) if names else "The first fit or release opens one."
+        raise InputError(f"The ledger has no account '{name}'. {cure}")
+    return [account.balance() for account in found if account]
 
 
 class _Cap(Spec):
@@ -142,13 +142,19 @@ def _admitting(connection: sql.Connection, bill: Bill) -> Account:
             "noise. Start a new run, which pays again."
         )
     schema = bill.schema
-    account = _find(connection, schema.name) or Account.opened(schema.name, schema.lifetime_epsilon)
-    account = account.serving(schema, bill.delta)
-    account.admit(bill.cost(account))
+    stored = _find(connection, schema.name) or Account.opened(schema.name, schema.lifetime_epsilon)
+    account = stored.serving(schema, bill.delta)
+    account.admit(bill.cost(account), just_lowered=account.cap < stored.cap)
     return account
 
 
+def _names(connection: sql.Connection) -> list[str]:
+    return list(connection.scalars(sql.select(accounts.c.name).order_by(accounts.c.name)))
+
+
 def _find(connection: sql.Connection, name: str) -> Account | None:
+    """Names that look alike are one account: a second one would hide the patients' total."""
+    name = next((each for each in _names(connection) if fold(each) == fold(name)), name)
     found = connection.execute(accounts.select().where(accounts.c.name == name)).mappings().first()
     rows = connection.execute(
         charges.select().where(charges.c.account == name).order_by(charges.c.number)
