@@ -107,7 +107,7 @@ def _as_written(place: Place, content: object) -> Place:
         return ()
     step, rest = place[0], place[1:]
     if isinstance(content, list | tuple) and isinstance(step, int):
-        return (f"item {step + 1}", *_as_written(rest, content[step]))
+        return (f"item {step + 1}",) * (len(content) > 1) + _as_written(rest, content[step])
     if isinstance(content, Mapping) and step in content:
         return (step, *_as_written(rest, content[step]))
     is_named = isinstance(step, str) and step != "[key]" and step != type_of(content)

@@ -25,8 +25,8 @@ from synthflow.public.accounting import Cost
 from tests import tables
 
 
-class LeakError(AssertionError):
-    pass
+class LeakError(BaseException):
+    """Not an Exception, whose text the gate would drop."""
 
 
 def require(holds, what):

@@ -85,7 +85,7 @@ class _Frame:
 
 def _to_arrow(series: "pd.Series") -> pa.ChunkedArray:
     if hasattr(series, "sparse"):
-        series = series.sparse.to_dense()
+        series = series.astype(object)
     if series.dtype.kind in "biuf":
         return pa.chunked_array([pa.array(series, from_pandas=True)])
     # Anything else goes as text, so that one odd cell cannot fail its column.

@@ -1,0 +1,109 @@
+"""The whole release passes record and replay, and each planted leak fails it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import synthflow
+from synthflow.confidential import gate
+from synthflow.confidential.data.table import Table
+from synthflow.confidential.mechanisms.budget import Budget
+from synthflow.confidential.oracle import Oracle
+from synthflow.confidential.statistics.counts import Counter
+from synthflow.confidential.synthesizers.columns import bins
+from tests import tables
+from tests.audit.replay import LeakError, audit
+
+
+def attended(data, schema, out):
+    synthflow.release(data, schema, 3, out=out, synthesizer="independent", on_invalid="repair")
+
+
+def unattended(data, schema, out):
+    tables.release_unattended(data, schema, out, 3)
+
+
+@pytest.mark.parametrize("max_rows", [None, 3])
+@pytest.mark.parametrize("run", [attended, unattended])
+def test_a_release_depends_on_rows_only_through_its_noise(run, max_rows):
+    assert audit(run, max_rows=max_rows).largest_move == pytest.approx(1)
+
+
+def after(patch, owner, name, change):
+    """Pass a function's result, and then its arguments, through `change`."""
+    original = getattr(owner, name)
+    patch.setattr(owner, name, lambda *arguments: change(original(*arguments), *arguments))
+
+
+def exact_row_count(patch):
+    def exact(census, oracle, _rho):
+        return replace(census, rows=len(oracle._counter.usable))
+
+    after(patch, Oracle, "_take_census", exact)
+
+
+def labels_from_the_data(patch):
+    def with_seen_labels(table, raw, schema):
+        seen = tuple(sorted({*schema.columns["ward"].values, *raw.columns["ward"].to_pylist()}))
+        columns = schema.columns | {
+            "ward": schema.columns["ward"].model_copy(update={"values": seen})
+        }
+        return replace(table, schema=schema.model_copy(update={"columns": columns}))
+
+    after(patch, Table, "typed", with_seen_labels)
+
+
+def bounds_from_the_data(patch):
+    seen = []
+    after(patch, Table, "typed", lambda table, *_: seen.append(table) or table)
+
+    def up_to_the_oldest(edges, column):
+        oldest = np.nanmax(seen[-1].columns["age"])
+        return edges[edges < oldest + 1] if column.type == "integer" else edges
+
+    after(patch, bins, "first_edges", up_to_the_oldest)
+
+
+def forgotten_max_rows(patch):
+    patch.setattr(gate, "bounded", lambda table: table)
+
+
+def understated_sensitivity(patch):
+    after(
+        patch,
+        Counter,
+        "tables",
+        lambda exact, *_: replace(exact, sensitivity=exact.sensitivity * 0.99),
+    )
+
+
+def overspending(patch):
+    after(
+        patch, Budget, "__post_init__", lambda _, budget: setattr(budget, "rho", budget.rho * 1.01)
+    )
+
+
+def exact_counts_in_the_report(patch):
+    def exact(noisy, oracle, _rho):
+        return replace(noisy, values=oracle._counter.repairs().values, sigma=0.1)
+
+    after(patch, Oracle, "count_repairs", exact)
+
+
+@pytest.mark.parametrize(
+    ("plant", "neighbour", "caught_by"),
+    [
+        (exact_row_count, "extreme values", r"manifest\.json"),
+        (labels_from_the_data, "a new label", "changed its shape"),
+        (bounds_from_the_data, "extreme values", "changed its shape|moved by"),
+        (forgotten_max_rows, "extreme values", "moved by"),
+        (understated_sensitivity, "extreme values", "moved by"),
+        (overspending, "extreme values", "^spent ε"),
+        (exact_counts_in_the_report, "beyond the bounds", r"report\.html"),
+    ],
+)
+def test_the_audit_catches(plant, neighbour, caught_by, monkeypatch):
+    plant(monkeypatch)
+    with pytest.raises(LeakError, match=caught_by):
+        audit(attended, max_rows=3, neighbours=[neighbour])

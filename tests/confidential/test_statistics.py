@@ -1,0 +1,52 @@
+"""One row moves each statistic by no more than its sensitivity, and some row nearly that far."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from synthflow.confidential.statistics import moments
+from synthflow.confidential.statistics.counts import Counter
+from synthflow.public.embedding import Embedding
+from synthflow.public.encoding import Cells
+from synthflow.public.pairs import PairLayout
+from tests import tables
+from tests.confidential.data.reading import typed
+
+AGE = Cells.per_bin("age", np.array([0, 40, 70, 110]))
+BMI = Cells.per_bin("bmi", np.array([10, 25, 90]))
+LAYOUT = PairLayout([AGE, BMI], [(0, np.array([0, 0, 1, 1]))])
+MIXING = np.array([[1, 0.3, 9], [-0.7, 2, 0], [0, 1e-3, 5]])
+EMBEDDING = Embedding(
+    ("age", "bmi", "cost"), np.array([55, 27, 0]), np.array([15, 3, 1]), MIXING, 2
+)
+
+STATISTICS = {
+    "rows": (Counter.rows, 2),
+    "patients": (Counter.patients, 2),
+    "repairs": (Counter.repairs, 2),
+    "tables": (lambda counter: counter.tables([[AGE], [BMI], [AGE, BMI]]), 2),
+    "pairs": (lambda counter: counter.pair_errors(LAYOUT, np.full((9, 9), 3.4)), np.inf),
+    "vectors": (lambda counter: moments.vector_sum(counter.usable.columns, EMBEDDING), 2),
+    "products": (lambda counter: moments.product_sum(counter.usable.columns, EMBEDDING), 2),
+    "lengths": (
+        lambda counter: moments.length_counts(counter.usable.columns, EMBEDDING, np.ones(1)),
+        2,
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def neighbours():
+    base = tables.frame(50)
+    extremes = itertools.product([-1, 999], [None, "?", 999], [0, 1e99], ["A", "?"], [True, "?"])
+    extras = [pd.DataFrame([["X", *cells]], columns=base.columns) for cells in extremes]
+    return [typed(pd.concat([*extra, base]), tables.schema(1)) for extra in [(), *zip(extras)]]
+
+
+@pytest.mark.parametrize(("statistic", "norm"), STATISTICS.values(), ids=STATISTICS)
+def test_the_sensitivity_is_true_and_tight(neighbours, statistic, norm):
+    base, *others = [statistic(Counter(table)) for table in neighbours]
+    largest = max(np.linalg.norm(np.ravel(each.values - base.values), norm) for each in others)
+    assert 0.99 * base.sensitivity <= largest <= base.sensitivity
