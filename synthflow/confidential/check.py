@@ -12,7 +12,7 @@ from synthflow.confidential.data.sources import Data, open_source, read_rows
 from synthflow.confidential.data.table import Table
 from synthflow.confidential.gate import scrubbed
 from synthflow.errors import InputError
-from synthflow.public.folders import new_file
+from synthflow.public.folders import exists, new_file
 from synthflow.public.job import OnInvalid
 from synthflow.public.schema import Schema
 from synthflow.public.tables import to_arrow, write_table
@@ -49,7 +49,7 @@ def check(data: Data, schema: Schema, on_invalid: OnInvalid, out: Path | None) -
 
 def _check(data: Data, schema: Schema, on_invalid: OnInvalid, out: Path | None) -> Findings:
     source = open_source(data, schema)
-    if out and out.exists() and isinstance(data, Path | str) and out.samefile(data):
+    if out and exists(out) and isinstance(data, Path | str) and out.samefile(data):
         raise InputError(f"{out} is the table itself, which would be lost. Name another file.")
     raw = read_rows(source)
     if not len(raw) + raw.ragged:

@@ -25,8 +25,7 @@ def staging(parent: Path) -> Iterator[Path]:
         try:
             stage.mkdir(parents=True)
         except OSError as error:
-            cure = "Choose a folder that you may write to."
-            raise InputError(f"Cannot write to {parent}: {error.strerror}. {cure}") from None
+            raise _unwritable(parent, error) from None
         try:
             yield stage
         except OSError as error:
@@ -50,7 +49,7 @@ def publish(staged: Path, destination: Path) -> None:
 @contextmanager
 def new_file(destination: Path, mode: int = 0o666) -> Iterator[Path]:
     """A path to write to, which replaces `destination` if all goes well."""
-    if destination.is_dir():
+    if exists(destination) and destination.is_dir():
         raise InputError(f"{destination} is a folder. Name a file.")
     with staging(destination.parent) as stage:
         staged = stage / destination.name
@@ -63,7 +62,7 @@ def new_file(destination: Path, mode: int = 0o666) -> Iterator[Path]:
 def new_folder(destination: Path) -> Iterator[Path]:
     """A folder to write to, which becomes `destination`. It replaces nothing that was paid for."""
     destination = destination.resolve()
-    if _occupied(destination):
+    if exists(destination) and not _is_empty_folder(destination):
         raise InputError(f"{destination} already exists. Name a new folder, or remove that one.")
     with staging(destination.parent) as stage:
         yield stage
@@ -75,11 +74,27 @@ def new_folder(destination: Path) -> Iterator[Path]:
             log.warning("%s was taken meanwhile, so the output is in %s.", destination, beside)
 
 
-def _occupied(path: Path) -> bool:
+def exists(path: Path) -> bool:
+    """A name that cannot even be looked up is refused here, before any work is paid for."""
     try:
-        return any(path.iterdir())
+        path.stat()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    return True
+
+
+def _is_empty_folder(path: Path) -> bool:
+    try:
+        return not any(path.iterdir())
     except OSError:
-        return os.path.lexists(path)
+        return False
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    cure = "Choose a folder that you may write to."
+    return InputError(f"Cannot write to {path}: {error.strerror}. {cure}")
 
 
 def _sync(path: Path) -> None:

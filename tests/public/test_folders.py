@@ -37,6 +37,14 @@ def test_a_failure_leaves_nothing_not_even_the_parents(tmp_path, error, reported
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("new", [new_file, new_folder])
+@pytest.mark.parametrize("name", ["file/out", "x" * 300], ids=["below a file", "too long"])
+def test_a_path_that_cannot_be_written_is_refused_before_the_work(tmp_path, new, name):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="Cannot write to"), new(tmp_path / name):
+        pytest.fail("the work began")
+
+
 def test_an_empty_folder_is_used_and_a_full_one_is_kept(tmp_path):
     (tmp_path / "out").mkdir()
     write(tmp_path / "out", "first")
