@@ -134,6 +134,8 @@ class CategoryColumn(_LabelColumn):
             raise ValueError("is empty. List the labels that the codebook allows.")
         if "" in stripped:
             raise ValueError("holds an empty label. Remove it and set `nullable: true`.")
+        if any("\n" in value or "\r" in value for value in values):
+            raise ValueError("holds a line break. Write a space, which matches one in the table.")
         if twice := [value for value, count in stripped.items() if count > 1]:
             raise ValueError(f"lists {', '.join(twice)} more than once. Keep one of each.")
         return values

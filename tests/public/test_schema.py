@@ -39,6 +39,7 @@ def yaml(tmp_path):
         ({"type": "category", "values": ["A", "A "]}, ".values: lists A more than once"),
         ({"type": "category", "values": ["A", ""]}, ".values: holds an empty label"),
         ({"type": "category", "values": ["A", ["B"]]}, ".values.item 2: should be text"),
+        ({"type": "category", "values": ["A\nB"]}, ".values: holds a line break. Write a space"),
         ({"type": "intger"}, ": unknown type. Did you mean 'integer'?"),
         ({"min": 0}, ": needs a type"),
         ("integer", ": should hold `key: value` pairs"),

@@ -11,7 +11,7 @@ from tests import tables
 from tests.confidential.data.reading import one_column, typed
 
 FORMULAS = ["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", " =2"]
-HARMLESS = ["-5", "-0.5", "-", "a,b", 'say "hi"', "a;b", "two\nlines", "NA", "007", "Bé", "'t"]
+HARMLESS = ["-5", "-0.5", "-", "a,b", 'say "hi"', "a;b", "NA", "007", "Bé", "'t"]
 LABELS = FORMULAS + HARMLESS
 SCHEMA = tables.schema(
     columns={

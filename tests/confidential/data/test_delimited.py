@@ -56,6 +56,11 @@ def test_two_whole_rows_are_not_joined_by_their_quotes():
     assert rows(text.encode()) == ROWS
 
 
+def test_a_short_line_and_one_that_closes_its_quote_are_one_row():
+    assert rows(f'{NOTES}P1,"tall\nthin, pale",70.5,A,\nP2,,,Bé,\n'.encode()) == ROWS
+    assert rows(f'{NOTES},"no id\nthin, pale",70.5,A,\n'.encode()) == []
+
+
 def test_a_huge_cell_does_not_fail_the_file():
     assert rows(f"{NOTES}P1,{'x' * 40_000_000},70.5,A,\nP2,,,Bé,\n".encode()) == ROWS
 

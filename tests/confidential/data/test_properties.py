@@ -14,7 +14,8 @@ from tests.confidential.data.reading import rows, typed
 AWKWARD = [b'"', b'""', b",", b";", b"\t", b" ", b"\0", b"\\", b"\xe9", b"\xc3", b"\xff\xfe"]
 AWKWARD += [b"\xef\xbb\xbf", b"1", b"A", b"ward", b"1.234", b"1e999"]
 LINE_ENDS = [b"\n", b"\r\n", b"\r"]
-NOTES = ["", "x", "5'9\"", '","', '",x"', '"x,"', '""', '""""', '"a ""b"" c"', '"é"']
+# Quotes in pairs: a short line that opens one and a next line that closes it are a valid row.
+NOTES = ["", "x", 'a "b"', '","', '",x"', '"x,"', '""', '""""', '"a ""b"" c"', '"é"']
 
 junk = st.lists(st.sampled_from(AWKWARD) | st.binary(max_size=2), max_size=6).map(b"".join)
 junk_in_line = junk.map(lambda cell: cell.translate(None, b"\r\n"))
@@ -24,7 +25,7 @@ sound_line = st.builds(
     st.sampled_from(NOTES),
     st.sampled_from(["", "1.234", "70", '"70,5"']),
     st.sampled_from(["A", "Bé", '"A"']),
-    st.sampled_from([note for note in NOTES if note.count('"') % 2 == 0]),
+    st.sampled_from(NOTES),
 ).map(str.encode)
 
 
@@ -76,7 +77,9 @@ def columns(draw):
     if kind == "boolean":
         return column, st.booleans()
     if kind == "category":
-        label = st.text(min_size=1, max_size=3).filter(lambda text: text.strip())
+        label = st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=3).filter(
+            str.strip
+        )
         values = draw(st.lists(label, min_size=1, max_size=20, unique_by=str.strip))
         return column | {"values": values}, st.sampled_from(values)
     decimals = 0 if kind == "integer" else draw(st.sampled_from([None, 0, 1, 6]))
