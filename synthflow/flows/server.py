@@ -32,8 +32,10 @@ def prefect_server() -> Iterator[None]:
         try:
             _start(server)
             with settings.temporary_settings({settings.PREFECT_API_URL: server.api_url}):
-                yield
-                _flush()
+                try:
+                    yield
+                finally:
+                    _flush()
         finally:
             server.stop()
 

@@ -30,6 +30,13 @@ def test_a_release_depends_on_rows_only_through_its_noise(run, max_rows):
     assert audit(run, max_rows=max_rows).largest_move == pytest.approx(1)
 
 
+def test_so_does_a_release_with_the_default_synthesizer():
+    def run(data, schema, out):
+        tables.release_unattended(data, schema, out, 3, synthesizer="mosaic")
+
+    assert audit(run, max_rows=3, neighbours=["extreme values"]).largest_move == pytest.approx(1)
+
+
 def after(patch, owner, name, change):
     """Pass a function's result, and then its arguments, through `change`."""
     original = getattr(owner, name)

@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unittest.mock import Mock
 
 import httpx
 import pytest
@@ -35,23 +36,30 @@ def test_telemetry_is_off(flow):
     assert os.environ["DO_NOT_TRACK"] == "1"
 
 
-def test_a_server_that_does_not_start_is_an_expected_error(prefect, monkeypatch):
+@pytest.fixture
+def own_server(prefect, monkeypatch):
+    """`prefect_server` as it runs where the user has no server, and a stand-in for the process."""
     from synthflow.flows import server
 
-    class Stalled:
-        def start(self, timeout):
-            raise RuntimeError("Timed out")
+    process = Mock(api_url=prefect.url)
+    monkeypatch.setattr(server, "SubprocessASGIServer", lambda: process)
+    monkeypatch.setattr(server, "_flush", process.flush)
+    with server.settings.temporary_settings({server.settings.PREFECT_API_URL: ""}):
+        yield server.prefect_server, process
 
-        def stop(self):
-            pass
 
-    monkeypatch.setattr(server, "SubprocessASGIServer", Stalled)
-    with (
-        server.settings.temporary_settings({server.settings.PREFECT_API_URL: ""}),
-        pytest.raises(synthflow.RunError, match="did not start: Timed out"),
-        server.prefect_server(),
-    ):
+def test_a_server_that_does_not_start_is_an_expected_error(own_server):
+    serving, process = own_server
+    process.start.side_effect = RuntimeError("Timed out")
+    with pytest.raises(synthflow.RunError, match="did not start: Timed out"), serving():
         pass
+
+
+def test_a_failed_run_sends_its_logs_before_the_server_stops(own_server):
+    serving, process = own_server
+    with pytest.raises(synthflow.BudgetError), serving():
+        raise synthflow.BudgetError
+    assert [name for name, *_ in process.mock_calls] == ["start", "flush", "stop"]
 
 
 def test_the_flow_repairs_instead_of_stopping_and_stores_no_cell(flow, prefect, clinic, capfd):
