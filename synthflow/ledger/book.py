@@ -116,7 +116,8 @@ def set_cap(name: str, epsilon: float) -> Balance:
         account = (_find(connection, name) or Account.opened(name, cap)).with_cap(cap)
         if account.spent > account.capacity:
             raise InputError(
-                f"Account '{name}' has already spent more than a lifetime ε of {cap:g} allows. "
+                f"Account '{name}' cannot promise a lifetime ε of {cap:g}, given what it has spent "
+                "and the cap under which it was first charged. "
                 f"The lowest true cap is {cap + account.spent - account.capacity + 5e-4:.3f}."
             )
         _save(connection, account)

@@ -40,10 +40,10 @@ def test_check_marks_its_counts_confidential(cli, clinic):
 def test_budget_shows_and_sets_accounts(cli, clinic):
     assert "no account yet" in cli("budget").err
     charge_id = synthflow.release(clinic.job).manifest.charge_id
-    assert cli("budget", "set", "clinic", "--epsilon", 20).status == 0
+    assert cli("budget", "set", "clinic", "--epsilon", 500).status == 0
 
     [account] = json.loads(cli("budget", "--json").out)
-    assert (account["lifetime_epsilon"], account["charges"][0]["id"]) == (20, charge_id)
+    assert (account["lifetime_epsilon"], account["charges"][0]["id"]) == (500, charge_id)
     assert charge_id in cli("budget", "clinic").out
 
 

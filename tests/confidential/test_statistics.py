@@ -17,9 +17,13 @@ from tests.confidential.data.reading import typed
 AGE = Cells.per_bin("age", np.array([0, 40, 70, 110]))
 BMI = Cells.per_bin("bmi", np.array([10, 25, 90]))
 LAYOUT = PairLayout([AGE, BMI], [(0, np.array([0, 0, 1, 1]))])
-MIXING = np.array([[1, 0.3, 9], [-0.7, 2, 0], [0, 1e-3, 5]])
 EMBEDDING = Embedding(
-    ("age", "bmi", "cost"), np.array([55, 27, 0]), np.array([15, 3, 1]), MIXING, 2
+    columns=("age", "bmi", "cost"),
+    centre=np.array([55, 27, 0]),
+    scale=np.array([15, 3, 1]),
+    reach=1e9,
+    mixing=np.array([[1, 0.3, 9], [-0.7, 2, 0], [0, 1e-3, 5]]),
+    radius=2,
 )
 
 STATISTICS = {

@@ -124,11 +124,17 @@ def test_a_refusal_that_the_schema_caused_names_the_schema():
     assert len(charge(1, cap=2).balance.charges) == 2
 
 
-def test_a_cap_cannot_be_set_below_what_was_spent():
-    charge(1, cap=1)
-    with pytest.raises(InputError, match=r"lowest true cap is 1\.000"):
-        synthflow.set_budget("clinic", 0.5)
-    assert synthflow.budget("clinic").lifetime_epsilon == 1
+@pytest.mark.parametrize("cap", [1, 10])
+def test_a_cap_is_lowered_no_further_than_its_fixed_order_can_prove(cap):
+    charge(1, cap=cap)
+    oracle = RdpAccountant([accounting.best_order(cap, 1e-6)])
+    oracle.compose(GaussianDpEvent(1 / math.sqrt(2 * accounting.largest_rho(1, 1e-6))))
+    lowest = oracle.get_epsilon(0.9e-6)
+
+    with pytest.raises(InputError, match=f"lowest true cap is {lowest + 5e-4:.3f}"):
+        synthflow.set_budget("clinic", lowest - 0.01)
+    assert synthflow.budget("clinic").lifetime_epsilon == cap
+    assert synthflow.set_budget("clinic", lowest + 0.01).releases_left == 0
 
 
 def test_opening_an_account_is_announced_once(caplog):

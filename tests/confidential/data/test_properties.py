@@ -52,7 +52,7 @@ damage = st.tuples(
 )
 
 
-@settings(max_examples=400)
+@settings(max_examples=1000)
 @given(st.sampled_from(list(FILES)), st.lists(damage, max_size=3), st.booleans())
 def test_a_damaged_file_gives_a_clear_error_without_a_value(name, damages, keeps_length):
     content = FILES[name]
@@ -101,7 +101,9 @@ def test_any_valid_schema_and_table_give_a_valid_release(drawn, epsilon, data):
     frame = pd.concat([frame, pd.DataFrame([valid] * 10, dtype=object)])
     with tempfile.TemporaryDirectory() as folder:
         schema = tables.schema(name=folder, columns=listed)
-        release = tables.release_unattended(frame, schema, Path(folder), epsilon)
+        release = tables.release_unattended(
+            frame, schema, Path(folder), epsilon, synthesizer="mosaic"
+        )
         tables.assert_valid(release.table, listed)
         assert not any(
             cells.flaws.any()
