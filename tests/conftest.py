@@ -3,10 +3,12 @@ import signal
 import sys
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
 from synthflow.cli import main
+from synthflow.confidential.mechanisms import noise
 from tests import tables
 
 settings.register_profile(
@@ -55,3 +57,20 @@ def cli(monkeypatch, capfd):
     on_sigterm = signal.getsignal(signal.SIGTERM)
     yield run
     signal.signal(signal.SIGTERM, on_sigterm)
+
+
+@pytest.fixture
+def seeded_noise(monkeypatch):
+    """Noise of the right size that is the same on every run, for tests of accuracy."""
+    rng = np.random.default_rng(0)
+
+    def add_gaussian(values, sigma):
+        return values + np.rint(rng.normal(0, sigma, values.shape)).astype(np.int64)
+
+    def choose(scores, temperature):
+        return int(np.argmax(scores + rng.gumbel(0, temperature, len(scores))))
+
+    monkeypatch.setattr(noise, "add_discrete_gaussian", add_gaussian)
+    monkeypatch.setattr(noise, "softmax_choice", choose)
+    monkeypatch.setattr(noise, "uniforms", rng.random)
+    monkeypatch.setattr(noise, "public_generator", lambda: rng)

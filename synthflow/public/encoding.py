@@ -62,11 +62,21 @@ class Marginal:
 
     def values(self, codes: Ints, rng: np.random.Generator) -> Floats:
         """A value for each row from within its cell, spread evenly over the cell's mass."""
+        before = np.cumsum(self.cell_mass) - self.cell_mass
+        return self._quantiles(before[codes] + stratified(codes, rng) * self.cell_mass[codes])
+
+    def evened(self, values: Floats, rng: np.random.Generator) -> Floats:
+        """Numbers in the same order, spread evenly over the whole distribution."""
+        evened = np.empty(len(values))
+        positions = (np.arange(len(values)) + rng.random()) / len(values)
+        evened[np.argsort(values)] = self._quantiles(positions)
+        return evened
+
+    def _quantiles(self, position: Floats) -> Floats:
+        """With the bins in the order of their cells."""
         bins = np.argsort(self.cells.of_bin, kind="stable")
         bins = bins[self.mass[bins] > 0]
         ends = np.cumsum(self.mass[bins])
-        before = np.cumsum(self.cell_mass) - self.cell_mass
-        position = before[codes] + stratified(codes, rng) * self.cell_mass[codes]
         place = np.searchsorted(ends[:-1], position, side="right")
         chosen = bins[place]
         within = 1 - (ends[place] - position) / self.mass[chosen]

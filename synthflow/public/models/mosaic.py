@@ -62,11 +62,16 @@ class Move:
 @dataclass(frozen=True, eq=False)
 class Mosaic:
     mixture: Mixture
-    move: Move | None
+    numeric: tuple[str, ...] = ()
+    """The columns that vary and are numbers. Sampling noise in their tails would move a mean."""
+    move: Move | None = None
     kind: Literal["mosaic"] = "mosaic"
 
     def draw(self, rows: int, rng: np.random.Generator) -> Columns:
-        if self.move is None:
-            return self.mixture.draw(rows, rng)
-        pool = self.move.apply(self.mixture.draw(max(rows, LEAST_POOL), rng))
+        pool = self.mixture.draw(max(rows, LEAST_POOL), rng)
+        for marginal in self.mixture.marginals:
+            if marginal.column in self.numeric:
+                pool[marginal.column] = marginal.evened(pool[marginal.column], rng)
+        if self.move:
+            pool = self.move.apply(pool)
         return {name: values[:rows] for name, values in pool.items()}

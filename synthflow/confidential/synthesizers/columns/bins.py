@@ -22,17 +22,18 @@ def first_edges(column: ValueColumn) -> Floats:
     """
     if not isinstance(column, NumericColumn):
         return np.arange(len(column.labels) + 1) - 0.5
-    low, high, half = column.min, column.max, _step(column) / 2
-    if column.places is not None and high - low < FEW_VALUES * 2 * half:
-        return _on_grid(np.arange(low, high + 3 * half, 2 * half) - half, column)
+    low, high = column.min, column.max
     anchor = np.clip(0, low, high)
+    points = np.array([low, anchor, high])
+    halves = _steps(points, column) / 2
+    if column.places is not None and high - low < FEW_VALUES * 2 * halves[0]:
+        return _on_grid(np.arange(low, high + 3 * halves[0], 2 * halves[0]) - halves[0], column)
     near = (high - low) / EVEN_BINS * LOGARITHMIC_STEPS
     near = near[near > min(near[LEAST_LOGARITHMIC_BINS], SMALLEST_USUAL_VALUE)]
-    points = np.array([low, anchor, high])
     even = anchor + (high - low) / EVEN_BINS * np.arange(-EVEN_BINS, EVEN_BINS + 1)
     inner = np.concatenate([even, anchor - near, anchor + near])
-    inner = inner[(low + half < inner) & (inner < high - half) & (np.abs(inner - anchor) > half)]
-    return _on_grid(np.concatenate([inner, points - half, points + half]), column)
+    inner = inner[(low < inner) & (inner < high) & (np.abs(inner[:, None] - points) > halves).all(1)]
+    return _on_grid(np.concatenate([inner, points - halves, points + halves]), column)
 
 
 def refined_edges(edges: Floats, counts: Floats, sigma: float, column: NumericColumn) -> Floats:
@@ -44,19 +45,20 @@ def refined_edges(edges: Floats, counts: Floats, sigma: float, column: NumericCo
 
 def split(edges: Floats, parts: Ints, column: NumericColumn) -> Floats:
     """Cut each bin into equal parts, as far as the column has values to tell apart."""
-    parts = np.where(np.diff(edges) < 1.5 * _step(column), 1, parts)
+    parts = np.where(np.diff(edges) < 1.5 * _steps(edges[1:], column), 1, parts)
     cuts = np.concatenate([place + np.arange(1, k) / k for place, k in enumerate(parts)])
     return np.union1d(edges, _on_grid(np.interp(cuts, np.arange(len(edges)), edges), column))
 
 
-def _step(column: NumericColumn) -> float:
-    """The width of a bin that holds one value."""
-    finest = max(abs(column.min), abs(column.max)) * 1e-14 or 1.0
-    return finest if column.places is None else 10.0**-column.places
+def _steps(values: Floats, column: NumericColumn) -> Floats:
+    """The width of a bin that holds just one value, at each of these."""
+    if column.places is None:
+        return np.abs(values) * 1e-14 + 1e-30
+    return np.full(len(values), 10.0**-column.places)
 
 
 def _on_grid(edges: Floats, column: NumericColumn) -> Floats:
     """Edges moved halfway between two values, where the column's values are evenly spaced."""
     if column.places is None:
         return np.unique(edges)
-    return np.unique(np.floor(edges / _step(column)) + 0.5) * _step(column)
+    return np.unique(np.floor(edges * 10.0**column.places) + 0.5) / 10.0**column.places

@@ -11,10 +11,11 @@ from synthflow.public.arrays import Floats, Ints
 from synthflow.public.encoding import Cells, Marginal
 from synthflow.public.schema import NumericColumn, ValueColumn
 
-SMOOTHING_PARTS = 4
+SMOOTHING_PARTS = 6
 SHAPE_ERROR = 0.2
 """How wrong the guessed share of a bin's part may be."""
-STEEPEST_SLOPE = 5.0
+STEEPEST_SLOPE = 12.0
+SLOPE_LIMIT = 2.5
 RARE_LABEL = 5.0  # in standard deviations of the noise
 SPREAD_WEIGHT = 0.25
 """How far cells follow the variance instead of the rows, which gives long tails their own."""
@@ -85,14 +86,17 @@ class Histogram:
         return float(values @ self.counts[:-1] / (self.counts[:-1].sum() or 1))
 
     def _slopes(self) -> Floats:
-        """The change in log density across each bin: the gentler of the two to its neighbours."""
+        """The change in log density across each bin, so that it meets its denser neighbour.
+
+        That one may be a point mass, so the slope to the other neighbour sets a limit.
+        """
         widths = np.diff(self.edges)
-        density = np.log(self.counts[:-1].clip(1e-9) / widths)
-        steps = np.diff(density) / np.diff(self.centres)
-        left, right = np.append(0, steps), np.append(steps, 0)
-        gentler = np.where(np.abs(left) < np.abs(right), left, right)
-        agree = np.sign(left) == np.sign(right)
-        return np.clip(gentler * agree * widths, -STEEPEST_SLOPE, STEEPEST_SLOPE)
+        steps = np.diff(np.log(self.counts[:-1].clip(1e-9) / widths)) / np.diff(self.centres)
+        left, right = np.append(0, steps) * widths, np.append(steps, 0) * widths
+        to_denser = np.abs(np.where(left < 0, left, right)).clip(max=STEEPEST_SLOPE)
+        limit = np.minimum(SLOPE_LIMIT * np.minimum(np.abs(left), np.abs(right)), STEEPEST_SLOPE)
+        direction = np.sign(left) * (np.sign(left) == np.sign(right))
+        return direction * np.minimum(2 * np.sinh(to_denser / 2), limit)
 
     def _ranges(self, cells: int) -> Ints:
         spread = self.counts[:-1] * ((self.centres - self.mean) / (self.deviation or 1)) ** 2

@@ -9,10 +9,11 @@ import itertools
 import numpy as np
 
 from synthflow.confidential.synthesizers.columns.denoising import SURELY_FILLED
-from synthflow.public.arrays import Floats, Ints
+from synthflow.public.arrays import Floats
 
-POWER = 3
-"""The share of rows beyond a distance falls as this power of it."""
+POWERS = (2.5, 15)
+"""The share of rows beyond a distance falls as a power of it, in this range."""
+INNER = 4
 DOUBT = 1.2
 """The standard deviation of the logarithm of a guess."""
 LARGEST_GUESS = 1.5  # in standard deviations of the noise
@@ -23,27 +24,38 @@ _FACTORS = np.exp(DOUBT * _NORMAL - DOUBT**2 / 2)
 
 def with_falling_tails(edges: Floats, counts: Floats, variances: Floats) -> tuple[Floats, Floats]:
     """The posterior counts and variances of the bins."""
-    counts, variances = counts.copy(), variances.copy()
     scores = counts / np.sqrt(variances)
-    sure = np.flatnonzero(scores >= min(SURELY_FILLED, scores.max()))
-    shares = _tail_shares(edges, sure, counts[sure].clip(1))
-    for outwards in np.arange(sure[0], -1, -1), np.arange(sure[-1], len(counts)):
-        for inner, outer in itertools.pairwise(outwards):
-            sigma = variances[outer] ** 0.5
-            guess = np.clip(counts[inner] * shares[outer] / shares[inner], 0, LARGEST_GUESS * sigma)
-            candidates = guess * _FACTORS
-            surprise = (_NORMAL**2 + ((candidates - counts[outer]) / sigma) ** 2) / 2
-            odds = np.exp(surprise.min() - surprise)
-            odds /= odds.sum()
-            counts[outer] = odds @ candidates
-            variances[outer] = odds @ (candidates - counts[outer]) ** 2 + 1e-9
+    bulk = np.where(scores >= min(SURELY_FILLED, scores.max()), counts.clip(1), 0)
+    counts, variances = counts.copy(), variances.copy()
+    _follow_upper_tail(edges, bulk, counts, variances)
+    _follow_upper_tail(-edges[::-1], bulk[::-1], counts[::-1], variances[::-1])
     return counts, variances
 
 
-def _tail_shares(edges: Floats, bulk: Ints, weights: Floats) -> Floats:
-    """What each bin would hold of a tail that starts in the middle of the bulk, up to a factor."""
+def _follow_upper_tail(edges: Floats, bulk: Floats, counts: Floats, variances: Floats) -> None:
+    """Changes `counts` and `variances` above the last bin of the `bulk`."""
     widths, centres = np.diff(edges), (edges[1:] + edges[:-1]) / 2
-    middle = np.average(centres[bulk], weights=weights)
-    scale = np.average(np.abs(centres[bulk] - middle) + widths[bulk], weights=weights)
-    distances = 1 + np.abs(edges - middle) / scale
-    return widths * (distances[1:] * distances[:-1]) ** (-(POWER + 1) / 2)
+    middle = np.average(centres, weights=bulk)
+    scale = np.average(np.abs(centres - middle) + widths, weights=bulk)
+    distances = 1 + (edges - middle).clip(0) / scale
+    last = np.flatnonzero(bulk)[-1]
+    power = _power(distances[: last + 1], counts[: last + 3].clip(0))
+    log_shares = np.log(widths) - (power + 1) / 2 * np.log(distances[1:] * distances[:-1])
+    for inner, outer in itertools.pairwise(range(last, len(counts))):
+        sigma = variances[outer] ** 0.5
+        guess = counts[inner] * np.exp(log_shares[outer] - log_shares[inner])
+        candidates = np.clip(guess, 0, LARGEST_GUESS * sigma) * _FACTORS
+        surprise = (_NORMAL**2 + ((candidates - counts[outer]) / sigma) ** 2) / 2
+        odds = np.exp(surprise.min() - surprise)
+        odds /= odds.sum()
+        counts[outer] = odds @ candidates
+        variances[outer] = odds @ (candidates - counts[outer]) ** 2 + 1e-9
+
+
+def _power(distances: Floats, counts: Floats) -> float:
+    """How fast the visible tail falls: over its last stretch, in which the rows beyond fall by INNER."""
+    beyond = np.cumsum(counts[::-1])[::-1][: len(distances)] + 1
+    start = int(np.argmin(np.abs(np.log(beyond / (INNER * beyond[-1])))))
+    span = np.log(distances[-1] / distances[start])
+    power = np.log(beyond[start] / beyond[-1]) / span if span > 0 else 0
+    return float(np.clip(power, *POWERS))

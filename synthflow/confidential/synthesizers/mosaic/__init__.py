@@ -30,7 +30,7 @@ def fit(oracle: Oracle, settings: Settings, device: str) -> Mosaic:
     columns = oracle.schema.modelled.values()
     if len(columns) == 1:
         marginals = measure_columns(oracle, oracle.rho).marginals(most_cells=1)
-        return Mosaic(Mixture.independent(marginals), move=None)
+        return Mosaic(Mixture.independent(marginals))
     numeric = sum(isinstance(column, NumericColumn) for column in columns) / len(columns)
     budget = oracle.rho
     estimates = measure_columns(oracle, budget * COLUMNS_SHARE)

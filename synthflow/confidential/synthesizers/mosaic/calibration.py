@@ -16,7 +16,7 @@ from synthflow.public.matrices import as_correlation
 from synthflow.public.models.mixture import Mixture
 from synthflow.public.models.mosaic import Mosaic, Move
 
-TRIAL_ROWS = 20_000
+TRIAL_ROWS = 30_000
 RAKING_STEPS = 10
 LEAST_KEPT = 0.02
 """Of a bin's mass, however far the mean must move."""
@@ -29,9 +29,10 @@ def calibrate(
     fitted = map(_with_cell_mass, mixture.marginals, (t.mean(axis=0) for t in mixture.tables))
     mixture = replace(mixture, marginals=tuple(fitted))
     if moments.means is None:
-        return Mosaic(mixture, move=None)
-    histograms = [h for h in estimates.histograms if h.name in moments.means.embedding.columns]
-    trial, move = mixture.draw(TRIAL_ROWS, rng), None
+        return Mosaic(mixture)
+    numeric = moments.means.embedding.columns
+    histograms = [each for each in estimates.histograms if each.name in numeric]
+    trial, move = Mosaic(mixture, numeric).draw(TRIAL_ROWS, rng), None
     if moments.products:
         is_whole = np.array([histogram.is_whole for histogram in histograms])
         rounded = trial | {h.name: np.rint(trial[h.name]) for h in histograms if h.is_whole}
@@ -42,7 +43,7 @@ def calibrate(
     by_name |= _onto_means(by_name, histograms, trial, moments.means)
     marginals = tuple(by_name.values())
     tables = tuple(map(_raked, mixture.tables, (marginal.cell_mass for marginal in marginals)))
-    return Mosaic(Mixture(marginals, mixture.weights, tables), move)
+    return Mosaic(Mixture(marginals, mixture.weights, tables), numeric, move)
 
 
 def _with_cell_mass(marginal: Marginal, cell_mass: Floats) -> Marginal:
