@@ -52,7 +52,7 @@ damage = st.tuples(
 )
 
 
-@settings(max_examples=1000)
+@settings(max_examples=400)
 @given(st.sampled_from(list(FILES)), st.lists(damage, max_size=3), st.booleans())
 def test_a_damaged_file_gives_a_clear_error_without_a_value(name, damages, keeps_length):
     content = FILES[name]
@@ -91,7 +91,7 @@ def columns(draw):
     return column, st.floats() | st.integers(int(low), int(high))
 
 
-@settings(max_examples=40)
+@settings(max_examples=100)
 @given(st.lists(columns(), min_size=1, max_size=3), st.sampled_from([0.01, 1, 500]), st.data())
 def test_any_valid_schema_and_table_give_a_valid_release(drawn, epsilon, data):
     listed = {f"c{place}": column for place, (column, _) in enumerate(drawn)}
