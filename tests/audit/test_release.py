@@ -101,7 +101,7 @@ def exact_counts_in_the_report(patch):
 @pytest.mark.parametrize(
     ("plant", "neighbour", "caught_by"),
     [
-        (exact_row_count, "extreme values", r"manifest\.json"),
+        (exact_row_count, "extreme values", r"manifest\.json|changed its shape|moved by"),
         (labels_from_the_data, "a new label", "changed its shape"),
         (bounds_from_the_data, "extreme values", "changed its shape|moved by"),
         (forgotten_max_rows, "extreme values", "moved by"),

@@ -106,7 +106,7 @@ def test_a_spent_budget(refused, clinic, command):
         ("budget clinik", "Did you mean 'clinic'?"),
         ("budget set clinic", "budget set NAME --epsilon E"),
         ("budget set clinic --epsilon 0", "epsilon: should be greater"),
-        ("sample nowhere --out t.csv", "Name a folder that `synthflow fit`"),
+        ("sample nowhere --out t.csv", "Name the folder of a model"),
         ("sample out/latest --out t.csv --rows 0", "rows: should be greater"),
         ("sample out/latest --out t.csv --seed -1", "seed: should be greater"),
         ("sample out/latest --out t.xlsx", "End the name in .csv"),

@@ -96,20 +96,20 @@ def test_a_refusal_reaches_the_caller_and_logs_no_traceback(flow, prefect, clini
     assert "Traceback" not in logs
 
 
-def fail_once_at(step, monkeypatch):
+def fail_once_at(module, step, monkeypatch):
     """Make a step of the pipeline fail, and any noise after that fail the run."""
-    original = getattr(pipeline, step)
+    original = getattr(module, step)
 
     def fail(*_):
-        monkeypatch.setattr(pipeline, step, original)
+        monkeypatch.setattr(module, step, original)
         monkeypatch.setattr(noise, "add_discrete_gaussian", None)
         raise ConnectionError
 
-    monkeypatch.setattr(pipeline, step, fail)
+    monkeypatch.setattr(module, step, fail)
 
 
 def test_a_retry_returns_the_release_that_was_paid_for(flow, clinic, monkeypatch):
-    fail_once_at("write_index", monkeypatch)
+    fail_once_at(pipeline.output, "write_index", monkeypatch)
     folder = flow.with_options(retries=1)(str(clinic.job))
 
     assert [synthflow.Release.open(folder).manifest.charge_id] == charges()
@@ -117,7 +117,7 @@ def test_a_retry_returns_the_release_that_was_paid_for(flow, clinic, monkeypatch
 
 
 def test_a_retry_of_a_run_that_left_nothing_fails(flow, clinic, monkeypatch):
-    fail_once_at("publish", monkeypatch)
+    fail_once_at(pipeline, "publish", monkeypatch)
     with pytest.raises(synthflow.RunError, match="one draw of noise"):
         flow.with_options(retries=1)(str(clinic.job))
 
