@@ -28,6 +28,11 @@ class Synthesizer(Generic[Settings]):
 
 
 def find(name: str) -> Synthesizer[Any]:
+    if name == "masking":
+        raise InputError(
+            "masking is for studies only: its bound does not cover adding or removing a patient, "
+            "so its output may not be published. Use `synthflow study`, or another synthesizer."
+        )
     if name in BUILT_IN:
         module = f"{__package__}.{name}:SYNTHESIZER"
         return EntryPoint(name, module, ENTRY_POINT_GROUP).load()
