@@ -5,9 +5,9 @@ one patient can move it, and adds the noise. No caller states a sensitivity or s
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -19,11 +19,17 @@ from synthflow.confidential.mechanisms.gaussian import Gaussian
 from synthflow.confidential.statistics import moments
 from synthflow.confidential.statistics.counts import Counter
 from synthflow.confidential.statistics.statistic import Statistic
+from synthflow.confidential.training.plan import Plan
 from synthflow.public.arrays import Floats
 from synthflow.public.embedding import Embedding
 from synthflow.public.encoding import Cells
 from synthflow.public.pairs import PairLayout
 from synthflow.public.schema import Schema
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from synthflow.confidential.training.rows import RowLoss
 
 ROWS_SHARE = 0.01
 PATIENTS_SHARE = 0.0025
@@ -115,6 +121,18 @@ class Oracle:
             chosen.append((int(pair[0]), int(pair[1])))
             pairs = pairs[~np.isin(layout.owners[pairs], layout.owners[pair]).any(axis=1)]
         return chosen
+
+    def gradients(
+        self, network: "nn.Module", loss: "RowLoss", cells: Sequence[Cells], plan: Plan, rho: float
+    ) -> Iterator[int]:
+        """DP-SGD. Each step sets the network's `grad` to a noisy gradient of the mean loss per row.
+
+        It then yields the step's number, for the caller to move the weights.
+        """
+        from synthflow.confidential.training.sealed.descent import noisy_gradients
+
+        budget = self._budget.portion(rho)
+        return noisy_gradients(self._counter, budget, self.census.rows, network, loss, cells, plan)
 
     def _measure(self, statistic: Statistic, rho: float) -> Noisy:
         rows_each = 1 if statistic.per_patient else self.schema.max_rows

@@ -1,0 +1,43 @@
+"""Real rows as tensors, grouped by patient."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from synthflow.confidential.statistics.counts import Counter
+from synthflow.confidential.training.rows import Rows
+from synthflow.public.arrays import Ints
+from synthflow.public.encoding import Cells
+
+
+class Patients:
+    """A table's usable rows. Patients are numbered from 0 in the order of their first rows."""
+
+    def __init__(self, counter: Counter, cells: Sequence[Cells], device: torch.device) -> None:
+        table = counter.usable
+        self.max_rows = table.schema.max_rows
+        self._device = device
+        self._by_patient = np.argsort(table.patients, kind="stable")
+        self._sizes = np.unique(table.patients, return_counts=True)[1]
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._values = np.stack(list(table.columns.values()), axis=1)
+        self._codes = np.empty((len(table), len(cells)), np.int32)
+        for place, each in enumerate(cells):
+            self._codes[:, place] = counter.codes(each)
+
+    def __len__(self) -> int:
+        return len(self._sizes)
+
+    def rows_of(self, patients: Ints) -> tuple[Rows, Tensor]:
+        """All rows of these patients, and for each row its patient's place among them."""
+        sizes = self._sizes[patients]
+        owners = np.repeat(np.arange(len(patients)), sizes)
+        within = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
+        places = self._by_patient[self._starts[patients][owners] + within]
+        rows = Rows(
+            torch.as_tensor(self._codes[places], dtype=torch.int64, device=self._device),
+            torch.as_tensor(self._values[places], dtype=torch.float32, device=self._device),
+        )
+        return rows, torch.as_tensor(owners, device=self._device)
