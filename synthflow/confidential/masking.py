@@ -31,8 +31,10 @@ def mask(
     # A loses the means, unless a column of ones goes through it with the rest.
     table = np.column_stack([np.ones(len(points)), points])
     sigma = schema.max_rows * least_sigma(epsilon, delta, *table.shape)
-    added = sigma * _normals(table.shape)
-    masked = mixed(table + added) if settings.form == "noise_first" else mixed(table) + added
+    if settings.form == "noise_first":
+        masked = mixed(_noised(table, sigma))
+    else:
+        masked = _noised(mixed(table), sigma)
     return from_points(_as_points(masked, sigma), schema)
 
 
@@ -67,9 +69,14 @@ def mixed(table: Floats) -> Floats:
 
     If table = QR, then AQ is a uniformly random orthonormal frame, which can be drawn directly.
     """
-    frame, triangle = np.linalg.qr(_normals(table.shape))
+    frame, triangle = np.linalg.qr(_noised(np.zeros(table.shape), 1))
     frame *= np.sign(np.diag(triangle))  # QR's own choice of signs is not uniform
     return frame @ np.linalg.qr(table, mode="r")
+
+
+def _noised(table: Floats, sigma: float) -> Floats:
+    # A column at a time, since the sampler needs many times the memory of its output.
+    return np.column_stack([noise.add_gaussian(column, sigma) for column in table.T])
 
 
 def _as_points(masked: Floats, sigma: float) -> Floats:
@@ -85,7 +92,3 @@ def _root(symmetric: Floats) -> Floats:
     """The matrix square root, with any variance that noise made negative taken as zero."""
     variances, directions = np.linalg.eigh(symmetric)
     return directions * np.sqrt(variances.clip(0)) @ directions.T
-
-
-def _normals(shape: tuple[int, ...]) -> Floats:
-    return ndtri(noise.uniforms(math.prod(shape)).clip(2.0**-53)).reshape(shape)
