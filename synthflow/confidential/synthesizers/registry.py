@@ -1,19 +1,19 @@
 """Synthesizers by name: the built-in ones, and those that other packages add."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Generic, TypeVar
 
 from synthflow.confidential.oracle import Oracle
-from synthflow.errors import InputError
+from synthflow.errors import InputError, RunError
 from synthflow.public.models.samplers import Sampler
 from synthflow.public.schema import Schema
 from synthflow.public.spec import Spec
 from synthflow.public.text import suggest
 
 ENTRY_POINT_GROUP = "synthflow.synthesizers"
-BUILT_IN = ("mosaic", "independent")
+BUILT_IN = ("mosaic", "independent", "mwem")
 
 Settings = TypeVar("Settings", bound=Spec)
 
@@ -40,4 +40,22 @@ def find(name: str) -> Synthesizer[Any]:
     if name not in added.names:
         known = [*BUILT_IN, *sorted(added.names)]
         raise InputError(f"There is no synthesizer '{name}'. {suggest(name, known)}")
-    return added[name].load()
+    return _plug_in(added[name])
+
+
+def _plug_in(entry: EntryPoint) -> Synthesizer[Any]:
+    culprit = f"The plug-in '{entry.name}' ({entry.value})"
+    try:
+        synthesizer = entry.load()
+    except Exception as error:
+        raise InputError(f"{culprit} fails to load: {error!r}. Reinstall its package.") from None
+    if not isinstance(synthesizer, Synthesizer):
+        raise InputError(f"{culprit} is no `synthflow.plugin.Synthesizer`. Tell its authors.")
+
+    def fit(oracle: Oracle, settings: Spec, device: str) -> Sampler:
+        sampler = synthesizer.fit(oracle, settings, device)
+        if not isinstance(sampler, Sampler):
+            raise RunError(f"{culprit} made a model that cannot be stored. Tell its authors.")
+        return sampler
+
+    return replace(synthesizer, fit=fit)

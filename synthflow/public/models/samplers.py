@@ -5,5 +5,6 @@ A sampler is a frozen dataclass with a `kind`, arrays of type `Stored`, and a me
 """
 
 from synthflow.public.models.mixture import Mixture
+from synthflow.public.models.particles import Particles
 
-Sampler = Mixture
+Sampler = Mixture | Particles
