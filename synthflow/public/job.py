@@ -4,13 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from synthflow.errors import InputError
 from synthflow.public.accounting import DEFAULT_DELTA, Delta, Epsilon
+from synthflow.public.addresses import safe_address
 from synthflow.public.schema import Label, Schema
 from synthflow.public.spec import Spec, read_yaml
 from synthflow.public.text import suggest
+
+SMALLEST_SIZE = 10
 
 Device = Literal["auto", "cpu", "cuda"]
 OnInvalid = Literal["stop", "repair"]
@@ -29,6 +32,15 @@ def _with_settings(choice: object) -> object:
     return {choice: {}} if isinstance(choice, str) else choice
 
 
+def _size(size: object) -> object:
+    if size == "all":
+        return size
+    if not str(size).isdecimal() or int(str(size)) < SMALLEST_SIZE:
+        raise ValueError(f"should be `all`, or a whole number of at least {SMALLEST_SIZE} rows.")
+    return int(str(size))
+
+
+_Size = Annotated[int | Literal["all"], BeforeValidator(_size)]
 _Choice = Annotated[Choice, BeforeValidator(_with_settings, json_schema_input_type=str | Choice)]
 
 
@@ -51,12 +63,27 @@ class Recipe(Spec):
     _one_or_many = field_validator("epsilon", "synthesizers", mode="before")(_listed)
 
     def check_against(self, schema: Schema) -> None:
-        if self.target is not None and self.target not in schema.modelled:
-            cure = suggest(self.target, schema.modelled)
-            raise InputError(f"target: '{self.target}' is not a column to synthesize. {cure}")
+        check_target(self.target, schema)
 
 
-class Job(Recipe):
+class StudyRecipe(Recipe):
+    """A recipe with the keys that only a study reads."""
+
+    sizes: tuple[_Size, ...] = Field(("all",), min_length=1)
+    """For a study: how many of the table's rows to use, as in `sizes: [1000, 5000, all]`."""
+    repeats: int = Field(1, ge=1, le=1000)
+    """For a study: how often to run each cell, with fresh noise."""
+    baselines: bool = True
+    """For a study: whether to answer the queries and fit the regression directly as well."""
+    workers: int | None = Field(None, ge=1, le=1024)
+    """For a study: how many local processes run cells. The default is one for each core."""
+    scheduler: Annotated[str, AfterValidator(safe_address)] | None = None
+    """For a study: a Dask scheduler that runs the cells instead, as in `tls://HOST:8786`."""
+
+    _one_or_many_sizes = field_validator("sizes", mode="before")(_listed)
+
+
+class Job(StudyRecipe):
     """A recipe with its files. Paths are relative to the job file."""
 
     name: Label
@@ -67,16 +94,24 @@ class Job(Recipe):
     """The schema's YAML file."""
     out: Path
     """The folder that takes the job's output."""
+    holdout: Path | None = None
+    """For a study: other patients' rows, to test predictions on. The default is a 20% split."""
 
     @classmethod
     def load(cls, path: Path | str, **overrides: object) -> Self:
         """Read a job file. An override that is not None replaces the file's key."""
         path = Path(path)
         content = {"name": path.stem} | read_yaml(path)
-        for key in ("data", "schema", "out"):
+        for key in ("data", "schema", "out", "holdout"):
             if isinstance(content.get(key), str):
                 content[key] = (path.parent / Path(content[key]).expanduser()).resolve()
         return cls.parse(content | given(overrides), str(path))
+
+
+def check_target(target: str | None, schema: Schema) -> None:
+    if target is not None and target not in schema.modelled:
+        cure = suggest(target, schema.modelled)
+        raise InputError(f"target: '{target}' is not a column to synthesize. {cure}")
 
 
 def given(options: Mapping[str, object]) -> dict[str, Any]:

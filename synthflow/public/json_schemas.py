@@ -12,7 +12,7 @@ from synthflow.public.schema import Schema
 def json_schemas() -> dict[str, dict[str, Any]]:
     job = Job.model_json_schema()
     job["required"].remove("name")  # the file's name stands in for it
-    for key in ("epsilon", "synthesizers"):  # one value stands for a list of one
+    for key in ("epsilon", "synthesizers", "sizes"):  # one value stands for a list of one
         listed = job["properties"][key]
         job["properties"][key] = {
             "description": listed.pop("description"),

@@ -1,17 +1,21 @@
 """A recipe's synthesizers, checked and ready to run, before anything is charged."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.synthesizers.registry import Synthesizer, find
 from synthflow.errors import InputError
-from synthflow.public.job import Device, Recipe
+from synthflow.public.job import Choice, Device, Recipe
 from synthflow.public.models.samplers import Sampler
+from synthflow.public.originals import ORIGINALS
 from synthflow.public.schema import Schema
 from synthflow.public.spec import Spec
+
+Built = TypeVar("Built")
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,17 @@ class Candidate:
 
 def candidates(recipe: Recipe, schema: Schema) -> list[Candidate]:
     """Every combination of settings that the recipe lists. Reports all wrong ones at once."""
-    found: list[Candidate] = []
+    return expand(recipe.synthesizers, partial(_candidate, device=recipe.device, schema=schema))
+
+
+def expand(choices: Iterable[Choice], build: Callable[[str, dict[str, Any]], Built]) -> list[Built]:
+    """What `build` makes of each name with each combination of its settings."""
+    found: list[Built] = []
     problems: list[str] = []
-    for name, grid in (item for choice in recipe.synthesizers for item in choice.items()):
+    for name, grid in (item for choice in choices for item in choice.items()):
         for settings in _combinations(grid):
             try:
-                found.append(_candidate(name, settings, recipe.device, schema))
+                found.append(build(name, settings))
             except InputError as error:
                 problems += error.args
     if problems or not found:
@@ -52,6 +61,11 @@ def _combinations(grid: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _candidate(name: str, settings: dict[str, Any], device: Device, schema: Schema) -> Candidate:
+    if name in ORIGINALS:
+        raise InputError(
+            f"{name} is for studies only: nothing proves its ε, so its output may not be "
+            "published. Use `synthflow study`, or another synthesizer."
+        )
     synthesizer = find(name)
     parsed = synthesizer.settings.parse(settings, name)
     return Candidate(name, synthesizer, parsed, _device_for(synthesizer, device, schema))

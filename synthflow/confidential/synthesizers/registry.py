@@ -27,6 +27,10 @@ class Synthesizer(Generic[Settings]):
     """Whether a GPU is faster on tables of this schema. None if it never uses one."""
 
 
+def names() -> list[str]:
+    return [*BUILT_IN, *sorted(entry_points(group=ENTRY_POINT_GROUP).names)]
+
+
 def find(name: str) -> Synthesizer[Any]:
     if name == "masking":
         raise InputError(
@@ -38,8 +42,7 @@ def find(name: str) -> Synthesizer[Any]:
         return EntryPoint(name, module, ENTRY_POINT_GROUP).load()
     added = entry_points(group=ENTRY_POINT_GROUP)
     if name not in added.names:
-        known = [*BUILT_IN, *sorted(added.names)]
-        raise InputError(f"There is no synthesizer '{name}'. {suggest(name, known)}")
+        raise InputError(f"There is no synthesizer '{name}'. {suggest(name, names())}")
     return _plug_in(added[name])
 
 

@@ -1,0 +1,121 @@
+"""The real rows of a study or an evaluation: read exactly, and split by patient."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from synthflow.confidential.data.cells import patient_numbers
+from synthflow.confidential.data.faults import refuse_faults
+from synthflow.confidential.data.raw import RawTable
+from synthflow.confidential.data.sources import Data, open_source, read_rows
+from synthflow.confidential.data.table import Table
+from synthflow.confidential.evaluation.prediction import Prediction
+from synthflow.confidential.gate import Reading
+from synthflow.errors import InputError
+from synthflow.public.arrays import Ints
+from synthflow.public.schema import Schema
+from synthflow.public.text import fold_name
+
+HOLDOUT_SHARE = 0.2
+
+
+@dataclass(frozen=True, repr=False)
+class Split:
+    """Rows to train on, and other patients' rows on which to test predictions of the target."""
+
+    train: Table
+    test: Table | None
+    target: str | None
+
+    def prediction(self) -> Prediction | None:
+        if self.target is None or self.test is None:
+            return None
+        return Prediction(self.train.schema, self.target, self.train.columns, self.test.columns)
+
+    def digest(self) -> str:
+        """Changes with any cell, and with anything that the schema says of rows."""
+        schema = self.train.schema.model_dump_json(include={"unit", "columns"})
+        digest = hashlib.sha256(repr((schema, self.target, len(self.train))).encode())
+        for table in [self.train] if self.test is None else [self.train, self.test]:
+            for values in (table.patients, *table.columns.values()):
+                digest.update(values.tobytes())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True, repr=False)
+class RealRows:
+    table: Table
+    holdout: Table | None
+    target: str | None
+
+    @classmethod
+    def read(
+        cls, reading: Reading, holdout: Data | None, schema: Schema, target: str | None
+    ) -> Self:
+        raw, table = _read(reading.data, reading, schema)
+        if holdout is None:
+            return cls(table, None, target)
+        raw_holdout, held_out = _read(holdout, reading, schema)
+        if target is None:
+            raise InputError("holdout: it serves to test predictions, so name a `target` too.")
+        if schema.patient and _share_patients(raw, raw_holdout, schema.patient):
+            raise InputError(
+                "holdout: some of its patients are in the data too, which would flatter every "
+                "prediction. Split the files by patient, or leave `holdout` out."
+            )
+        return cls(table, held_out, target)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def split(self, size: int) -> Split:
+        """As if the table had `size` rows. Every size is tested on the same rows.
+
+        A smaller size's patients are among a larger one's.
+        """
+        places = _shuffled_places(self.table.patients)
+        if self.target is None or self.holdout is not None:
+            return Split(self.table.where(places < size), self.holdout, self.target)
+        kept = 1 - HOLDOUT_SHARE
+        last_start = places.max()  # so that at least one patient is held out
+        train = self.table.where(places < min(round(kept * size), last_start))
+        if not len(train):
+            raise InputError("The table has too few patients to hold some out. Name no target.")
+        test = self.table.where(places >= min(round(kept * len(self)), last_start))
+        return Split(train, test, self.target)
+
+
+def _read(data: Data, reading: Reading, schema: Schema) -> tuple[RawTable, Table]:
+    source = open_source(data, schema)
+    raw = read_rows(source)
+    table = Table.typed(raw, schema)
+    if not reading.unattended:
+        refuse_faults(source.name, raw, table, reading.on_invalid)
+    elif not table.usable.any():  # others read this message, so it holds no count
+        raise InputError(f"{source.name} has no valid row. `synthflow check` shows why.")
+    return raw, table.where(table.usable)
+
+
+def _share_patients(first: RawTable, second: RawTable, patient: str) -> bool:
+    ids = [
+        chunk.cast(pa.large_string())
+        for raw in (first, second)
+        for name, column in raw.columns.items()
+        if fold_name(name) == fold_name(patient)
+        for chunk in column.chunks
+    ]
+    in_first, in_second = np.split(patient_numbers(pa.chunked_array(ids)), [len(first)])
+    return bool(np.isin(in_second[in_second >= 0], in_first).any())
+
+
+def _shuffled_places(patients: Ints) -> Ints:
+    """For each row, how many rows come before its patient's, with the patients shuffled.
+
+    The order is the same every time, so that a stopped study goes on with the same split.
+    """
+    ranks = np.random.default_rng(0).permutation(patients.max() + 1)[patients]
+    sizes = np.bincount(ranks)
+    return (np.cumsum(sizes) - sizes)[ranks]

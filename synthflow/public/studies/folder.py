@@ -1,0 +1,140 @@
+"""The study folder: confidential throughout, and never in one place with a release."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import ValidationError
+
+from synthflow.errors import InputError
+from synthflow.public.folders import new_file
+from synthflow.public.release import CSV_FILE, MANIFEST_FILE, REPORT_FILE
+from synthflow.public.studies.results import QUERY_COLUMNS, RESULT_COLUMNS, Results, Row
+from synthflow.public.studies.runs import Run
+from synthflow.public.tables import as_in_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MARK = "CONFIDENTIAL: computed from real rows without noise. Do not publish."
+MARK_FILE = "CONFIDENTIAL-STUDY.txt"
+RESULTS_FILE = "results.csv"
+SUMMARY_FILE = "summary.csv"
+QUERIES_FILE = "queries.csv"
+CELLS_FOLDER = "cells"
+
+
+def holds_study(folder: Path) -> bool:
+    """Whether a study or an evaluation lies in the folder, or in one directly below it."""
+    return any(folder.glob(MARK_FILE)) or any(folder.glob(f"*/{MARK_FILE}"))
+
+
+def check_place(folder: Path) -> None:
+    """Refuse a folder where a study could be published by mistake, or would replace other work."""
+    folder = folder.resolve()
+    for place in (folder, *folder.parents):
+        if _holds_release(place):
+            raise InputError(
+                f"{place} holds releases, which may be published, and a study must not be. "
+                f"Choose another folder, as in `--out {place}-study`."
+            )
+    names = (REPORT_FILE, RESULTS_FILE, SUMMARY_FILE, QUERIES_FILE)
+    taken = [name for name in names if any(folder.glob(name))]
+    if taken and not (folder / MARK_FILE).exists():
+        raise InputError(f"{folder / taken[0]} is not a study's. Choose another folder.")
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study or an evaluation on the disk."""
+
+    folder: Path
+
+    @classmethod
+    def claim(cls, folder: Path) -> "Study":
+        """Mark the folder as a study's, before any figure is put there."""
+        check_place(folder)
+        _write(folder / MARK_FILE, f"{MARK}\n")
+        return cls(folder)
+
+    def __repr__(self) -> str:
+        return f"<confidential study in {self.folder}>"
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT_FILE
+
+    @property
+    def results(self) -> "pd.DataFrame":
+        """A row for each run."""
+        return self._read(RESULTS_FILE).fillna({"error": ""})
+
+    @property
+    def summary(self) -> "pd.DataFrame":
+        """A row for each synthesizer, ε and size, over the selected runs."""
+        return self._read(SUMMARY_FILE)
+
+    @property
+    def queries(self) -> "pd.DataFrame":
+        """The RMSPE of each query on each column."""
+        return self._read(QUERIES_FILE)
+
+    def stored_run(self, fingerprint: str) -> Run | None:
+        try:
+            return Run.model_validate_json(self._cell_file(fingerprint).read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def store_run(self, fingerprint: str, run: Run) -> None:
+        marked = {"confidential": MARK} | run.model_dump(mode="json")
+        _write(self._cell_file(fingerprint), json.dumps(marked))
+
+    def write(self, results: Results, page: str) -> None:
+        _write(self.folder / RESULTS_FILE, _csv(RESULT_COLUMNS, results.runs))
+        _write(self.folder / SUMMARY_FILE, _csv(list(results.summary[0]), results.summary))
+        _write(self.folder / QUERIES_FILE, _csv(QUERY_COLUMNS, results.queries))
+        _write(self.report, page)
+
+    def _cell_file(self, fingerprint: str) -> Path:
+        return self.folder / CELLS_FOLDER / f"{fingerprint}.json"
+
+    def _read(self, name: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        text = dict.fromkeys(["synthesizer", "column", "error"], str)
+        return pd.read_csv(self.folder / name, dtype=text, keep_default_na=False, na_values=[""])
+
+
+def _holds_release(folder: Path) -> bool:
+    """Whether it is a release, or a folder of them. A damaged one counts too."""
+    is_one = any(folder.glob(MANIFEST_FILE)) and any(folder.glob(CSV_FILE))
+    return is_one or any(folder.glob(f"[0-9]*Z-*/{MANIFEST_FILE}"))
+
+
+def _write(path: Path, text: str) -> None:
+    with new_file(path, mode=0o600) as staged:
+        staged.write_text(text, encoding="utf-8")
+
+
+def _csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*columns, "confidential"])
+    writer.writerows([*as_in_csv([_spelled(row[name]) for name in columns]), MARK] for row in rows)
+    return text.getvalue()
+
+
+def _spelled(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():  # with an exponent, a negative number would be taken for a formula
+            return np.format_float_positional(value, 10, fractional=False, trim="-")
+    return str(value)
