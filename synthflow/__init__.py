@@ -9,14 +9,17 @@ if TYPE_CHECKING:
         Model,
         Release,
         Schema,
+        Study,
         budget,
         check,
         demo,
+        evaluate,
         fit,
         load,
         release,
         sample,
         set_budget,
+        study,
     )
 
 __all__ = [
@@ -26,15 +29,18 @@ __all__ = [
     "Release",
     "RunError",
     "Schema",
+    "Study",
     "SynthflowError",
     "budget",
     "check",
     "demo",
+    "evaluate",
     "fit",
     "load",
     "release",
     "sample",
     "set_budget",
+    "study",
 ]
 
 

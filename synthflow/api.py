@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from synthflow.errors import InputError
-from synthflow.public.job import Device, Job, OnInvalid, Recipe, given
+from synthflow.public.job import Device, Job, OnInvalid, Recipe, StudyRecipe, given
 from synthflow.public.models.model import Model as Model
 from synthflow.public.models.model import load as load
 from synthflow.public.release import Release as Release
 from synthflow.public.schema import Schema as Schema
 from synthflow.public.schema import SchemaSource
+from synthflow.public.studies.folder import Study as Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,9 +21,12 @@ if TYPE_CHECKING:
     from synthflow.confidential.check import Findings
     from synthflow.confidential.gate import Data
     from synthflow.public.guarantee import Balance
+    from synthflow.public.studies.runs import Listed
 
 SynthesizerChoice = str | Mapping[str, Mapping[str, Any]]
 """A name, or a name with settings, as in a job file."""
+
+_NO_JOB = "A table needs a schema, an epsilon and an out folder. Or give a job file."
 
 
 def fit(
@@ -71,14 +75,55 @@ def release(
     from synthflow.pipelines.release import release
 
     options = _options(epsilon, delta, synthesizer, device, on_invalid) | given({"target": target})
-    if isinstance(job_or_data, Path | str) and str(job_or_data).lower().endswith((".yaml", ".yml")):
-        job = Job.load(job_or_data, out=Path(out) if out else None, **options)
+    if job := _job(job_or_data, out, options):
         return release(job.data, Schema.load(schema or job.schema_file), job, job.out)
     if schema is None or epsilon is None or out is None:
-        raise InputError(
-            "A table needs a schema, an epsilon and an out folder. Or give a job file."
-        )
+        raise InputError(_NO_JOB)
     return release(job_or_data, Schema.load(schema), Recipe.parse(options), Path(out))
+
+
+@overload
+def study(job_or_data: Data, *, dry_run: Literal[True], **keys: Any) -> list[Listed]: ...
+@overload
+def study(job_or_data: Data, *, dry_run: Literal[False] = False, **keys: Any) -> Study: ...
+def study(job_or_data: Data, *, dry_run: bool = False, **keys: Any) -> Study | list[Listed]:
+    """Score a grid of synthesizers, ε and sizes against real rows. Confidential, and uncharged.
+
+    Give a job file, whose keys `keys` replace, or a table with at least `schema`, `epsilon` and
+    `out`. `holdout` may be a DataFrame too. A dry run checks everything and lists the cells.
+    """
+    from synthflow.confidential.gate import Reading
+    from synthflow.pipelines import study as pipeline
+
+    run = pipeline.dry_run if dry_run else pipeline.study
+    schema, out, holdout = (keys.pop(key, None) for key in ("schema", "out", "holdout"))
+    if job := _job(job_or_data, out, keys):
+        holdout = job.holdout if holdout is None else holdout
+        schema = Schema.load(schema or job.schema_file)
+        return run(Reading(job.data, job.on_invalid), holdout, schema, job, job.out)
+    if schema is None or out is None:
+        raise InputError(_NO_JOB)
+    recipe, schema = StudyRecipe.parse(given(keys)), Schema.load(schema)
+    return run(Reading(job_or_data, recipe.on_invalid), holdout, schema, recipe, Path(out))
+
+
+def evaluate(
+    real: Data,
+    synthetic: Data | list[Data],
+    schema: SchemaSource,
+    *,
+    out: Path | str,
+    holdout: Data | None = None,
+    target: str | None = None,
+    on_invalid: OnInvalid = "stop",
+) -> Study:
+    """Score a synthetic table from any tool, or a list of repeats. Confidential, and uncharged."""
+    from synthflow.confidential.gate import Reading
+    from synthflow.pipelines.evaluate import evaluate
+
+    tables = synthetic if isinstance(synthetic, list) else [synthetic]
+    reading = Reading(real, on_invalid)
+    return evaluate(reading, tables, holdout, Schema.load(schema), target, Path(out))
 
 
 def check(
@@ -121,6 +166,12 @@ def demo(folder: Path | str = "synthflow-demo") -> Release:
     job = lay_out(Path(folder).resolve())
     with prefect_server():
         return Release.open(release_flow(str(job)))
+
+
+def _job(job_or_data: Data, out: Path | str | None, options: Mapping[str, Any]) -> Job | None:
+    if isinstance(job_or_data, Path | str) and str(job_or_data).lower().endswith((".yaml", ".yml")):
+        return Job.load(job_or_data, out=Path(out) if out else None, **options)
+    return None
 
 
 def _options(

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer, echo
 
 import synthflow
-from synthflow.cli import budget, messages, options
+from synthflow.cli import budget, messages, options, studies, tools
 from synthflow.errors import InputError
 from synthflow.progress import console
 
@@ -104,7 +104,10 @@ def check(
         echo(fault)
 
 
+app.command()(studies.study)
+app.command()(studies.evaluate)
 app.command()(budget.budget)
+app.add_typer(tools.app, name="tools")
 
 
 @app.command()

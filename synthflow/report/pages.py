@@ -55,5 +55,13 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters["grouped"] = "{:,}".format
     environment.filters["short"] = "{:g}".format
+    environment.filters["rounded"] = _rounded
     environment.filters["utc"] = "{:%Y-%m-%d %H:%M} UTC".format
     return environment
+
+
+def _rounded(figure: float | None) -> str:
+    """To three digits, or to a whole number if that has more."""
+    if figure is None:
+        return "–"
+    return f"{figure:,.0f}" if abs(figure) >= 99.95 else f"{figure:#.3g}"

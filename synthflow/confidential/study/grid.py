@@ -1,0 +1,127 @@
+"""A job's grid: synthesizers × settings × ε × sizes × repeats, checked before any cell runs."""
+
+import hashlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from synthflow.confidential.evaluation.real import RealRows, Split
+from synthflow.confidential.evaluation.yardstick import Yardstick
+from synthflow.confidential.gate import Data, Reading, scrubbed
+from synthflow.confidential.study import methods
+from synthflow.confidential.study.methods import DIRECT_QUERIES, DIRECT_REGRESSION, Method
+from synthflow.confidential.study.originals.environments import ensure_installed
+from synthflow.confidential.study.trial import Trial
+from synthflow.confidential.synthesizers.candidates import expand
+from synthflow.errors import InputError
+from synthflow.public.job import Choice, StudyRecipe
+from synthflow.public.originals import ORIGINALS
+from synthflow.public.schema import Schema
+from synthflow.public.spec import Spec
+from synthflow.public.studies.runs import Cell
+
+
+@dataclass(frozen=True, repr=False)
+class Planned:
+    trial: Trial
+    """Set for the CPU."""
+    wants_gpu: bool
+    fingerprint: str
+    """Changes with the cell's rows, its settings and synthflow's code. It is confidential."""
+
+    @property
+    def cell(self) -> Cell:
+        return self.trial.cell
+
+
+@dataclass(frozen=True)
+class _Entrant:
+    """One method with one value for each setting."""
+
+    name: str
+    method: Method[Any]
+    settings: Spec
+
+
+def lay_out(
+    reading: Reading, holdout: Data | None, schema: Schema, recipe: StudyRecipe
+) -> list[Planned]:
+    """Every cell, once, with the largest tables first."""
+    recipe.check_against(schema)
+    entrants = expand(_with_baselines(recipe), partial(_entrant, recipe=recipe))
+
+    def plan() -> list[Planned]:
+        real = RealRows.read(reading, holdout, schema, recipe.target)
+        sizes = _sizes(recipe, len(real), reading.unattended)
+        cells = (each for n in sizes for each in _cells(n, real.split(n), entrants, recipe))
+        return list({each.fingerprint: each for each in cells}.values())
+
+    return scrubbed(plan)
+
+
+def _with_baselines(recipe: StudyRecipe) -> list[Choice]:
+    named = {name for choice in recipe.synthesizers for name in choice}
+    baselines = [DIRECT_QUERIES, DIRECT_REGRESSION] if recipe.target else [DIRECT_QUERIES]
+    added: list[Choice] = [{name: {}} for name in baselines if name not in named]
+    return [*recipe.synthesizers, *(added if recipe.baselines else [])]
+
+
+def _entrant(name: str, settings: dict[str, Any], recipe: StudyRecipe) -> _Entrant:
+    method = methods.find(name)
+    parsed = method.settings.parse(settings, name)
+    if name == DIRECT_REGRESSION and recipe.target is None:
+        raise InputError(f"{name} needs a column to predict. Name it as `target`.")
+    if name in ORIGINALS and recipe.scheduler is None:  # a cluster's workers have their own
+        ensure_installed(ORIGINALS[name].tool)
+    return _Entrant(name, method, parsed)
+
+
+def _sizes(recipe: StudyRecipe, rows: int, unattended: bool) -> list[int]:
+    sizes = sorted({rows if size == "all" else size for size in recipe.sizes}, reverse=True)
+    if unattended:  # a failure would tell those who watch how long the table is
+        return [min(size, rows) for size in sizes]
+    if sizes[0] > rows:
+        raise InputError(f"sizes: the table has fewer than {sizes[0]:,} usable rows. Use `all`.")
+    return sizes
+
+
+def _cells(
+    size: int, split: Split, entrants: list[_Entrant], recipe: StudyRecipe
+) -> Iterator[Planned]:
+    schema, train = split.train.schema, split.train.columns
+    yardstick = Yardstick(schema, train, split.prediction())
+    shared = _code_digest(), split.digest(), recipe.delta, recipe.device
+    for entrant in entrants:
+        method, settings = entrant.method, entrant.settings
+        epsilons = recipe.epsilon if method.aims_at_epsilon else (None,)
+        for epsilon, repeat in itertools.product(epsilons, range(1, recipe.repeats + 1)):
+            cell = Cell(
+                synthesizer=entrant.name,
+                params=settings.model_dump(mode="json", exclude_unset=True),
+                epsilon=epsilon,
+                size=size,
+                repeat=repeat,
+                privacy=method.privacy,
+            )
+            identity = *shared, cell.model_dump_json(), settings.model_dump_json()
+            yield Planned(
+                Trial(cell, settings, recipe.delta, "cpu", split, yardstick),
+                _wants_gpu(method, recipe, schema),
+                hashlib.sha256(repr(identity).encode()).hexdigest(),
+            )
+
+
+def _wants_gpu(method: Method[Any], recipe: StudyRecipe, schema: Schema) -> bool:
+    if recipe.device == "cpu" or method.gains_from_gpu is None:
+        return False
+    return recipe.device == "cuda" or method.gains_from_gpu(schema)
+
+
+@cache
+def _code_digest() -> str:
+    """The source, not the version: an install from git changes one without the other."""
+    files = sorted(Path(__file__).parents[2].rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

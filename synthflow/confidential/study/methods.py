@@ -1,0 +1,81 @@
+"""Everything that a study can run, by name: synthesizers, baselines and the original tools."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from synthflow.confidential import masking
+from synthflow.confidential.evaluation.yardstick import Yardstick
+from synthflow.confidential.study import direct_queries, direct_regression
+from synthflow.confidential.study.originals import running
+from synthflow.confidential.study.trial import Trial
+from synthflow.confidential.synthesizers import registry
+from synthflow.errors import InputError
+from synthflow.public.arrays import Columns
+from synthflow.public.models.model import draw
+from synthflow.public.originals import ORIGINALS
+from synthflow.public.schema import Schema
+from synthflow.public.spec import Spec
+from synthflow.public.studies.runs import Privacy, Scores
+from synthflow.public.text import suggest
+
+DIRECT_QUERIES = "direct-queries"
+DIRECT_REGRESSION = "direct-regression"
+
+Made = TypeVar("Made")
+
+
+@dataclass(frozen=True)
+class Method(Generic[Made]):
+    settings: type[Spec]
+    make: Callable[[Trial], Made]
+    """The part that is timed. It makes a table, or answers, or predictions."""
+    score: Callable[[Yardstick, Made], Scores]
+    privacy: Privacy = "proved"
+    aims_at_epsilon: bool = True
+    gains_from_gpu: Callable[[Schema], bool] | None = None
+    slow_imports: tuple[str, ...] = ()
+    """Loaded before the clock starts."""
+
+
+def find(name: str) -> Method[Any]:
+    if name in _STUDY_ONLY:
+        return _STUDY_ONLY[name]
+    if name not in (known := registry.names()):
+        cure = suggest(name, [*known, *_STUDY_ONLY])
+        raise InputError(f"There is no synthesizer '{name}'. {cure}")
+    synthesizer = registry.find(name)
+    return Method(
+        synthesizer.settings,
+        partial(_synthesize, synthesizer),
+        Yardstick.score_table,
+        gains_from_gpu=synthesizer.gains_from_gpu,
+        slow_imports=("torch",) if synthesizer.gains_from_gpu else (),
+    )
+
+
+def _synthesize(synthesizer: registry.Synthesizer[Any], trial: Trial) -> Columns:
+    oracle = trial.oracle()
+    sampler = synthesizer.fit(oracle, trial.settings, trial.device)
+    return draw(sampler, trial.schema, oracle.census.rows, oracle.rng)
+
+
+def _mask(trial: Trial) -> Columns:
+    return masking.mask(trial.real_rows(), trial.schema, trial.settings, trial.epsilon, trial.delta)
+
+
+_STUDY_ONLY: dict[str, Method[Any]] = {
+    "masking": Method(masking.Settings, _mask, Yardstick.score_table, "claimed"),
+    DIRECT_QUERIES: Method(direct_queries.Settings, direct_queries.answer, Yardstick.score_answers),
+    DIRECT_REGRESSION: Method(
+        direct_regression.Settings,
+        direct_regression.train,
+        direct_regression.score,
+        slow_imports=("synthflow.confidential.opacus_parts",),
+    ),
+    **{
+        name: Method(each.settings, running.run, running.score, each.privacy, each.aims_at_epsilon)
+        for name, each in ORIGINALS.items()
+    },
+}

@@ -1,0 +1,1 @@
+"""The original tools as baselines. Each lives in an environment of its own, and sees real rows."""

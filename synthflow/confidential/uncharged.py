@@ -1,0 +1,17 @@
+"""The door through which a study gets Oracles without a charge.
+
+No ledger knows what they measure, so nothing fitted through them may be stored or published:
+a study keeps its scores, and drops every model and synthetic table.
+"""
+
+from synthflow.confidential.data.table import Table
+from synthflow.confidential.gate import bounded
+from synthflow.confidential.mechanisms.budget import Budget
+from synthflow.confidential.oracle import Oracle
+from synthflow.public.accounting import best_order, largest_rho
+
+
+def uncharged_oracle(table: Table, epsilon: float, delta: float) -> Oracle:
+    """An Oracle with the budget and the noise that `fit` would have at this ε."""
+    budget = Budget(largest_rho(epsilon, delta), best_order(epsilon, delta), lambda _spent: None)
+    return Oracle(bounded(table), budget)

@@ -1,0 +1,94 @@
+"""The executor for several machines: a Dask cluster that is already running.
+
+Rows travel as the arguments of tasks, which Dask keeps in memory. It spills only results to
+disk, and no result holds a row.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from distributed import Client, KilledWorker
+
+from synthflow.errors import InputError, RunError
+from synthflow.pipelines.executors.executor import Batch, Done, Executor, perform
+from synthflow.public.addresses import safe_address
+
+GPU = "GPU"
+"""The resource by which a worker declares one, as in `dask worker --resources GPU=1`."""
+SECONDS_TO_WAIT_FOR_A_WORKER = 60
+
+
+@contextmanager
+def cluster(
+    address: str,
+    client_class: type[Client] = Client,
+    task: Callable[[Batch], Done] = perform,
+    batch_seconds: float = 0.0,
+) -> Iterator[Executor]:
+    """TLS certificates come from Dask's own configuration."""
+    with _connect(client_class, address) as client:
+        yield _Cluster(client, task, batch_seconds)
+
+
+@dataclass
+class _Cluster:
+    client: Client
+    task: Callable[[Batch], Done]
+    batch_seconds: float
+    death: type[Exception] = KilledWorker
+
+    def has_gpu(self) -> bool:
+        return self._slots(gpu=True) > 0
+
+    def slots(self, gpu: bool) -> int:
+        if not (slots := self._slots(gpu)):
+            raise RunError("The last worker with a GPU has left. Start one, and run again.")
+        return slots
+
+    def submit(self, batch: Batch, gpu: bool) -> Future[Done]:
+        executor = self.client.get_executor(pure=False, resources={GPU: 1} if gpu else None)
+        with warnings.catch_warnings():
+            # Dask would rather have the rows scattered, but then it could spill them.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return executor.submit(self.task, batch)
+
+    def _slots(self, gpu: bool) -> int:
+        return sum(
+            int(worker["resources"].get(GPU, 0) if gpu else worker["nthreads"])
+            for worker in self._workers()
+        )
+
+    def _workers(self) -> list[dict[str, Any]]:
+        try:
+            self.client.wait_for_workers(1, timeout=SECONDS_TO_WAIT_FOR_A_WORKER)
+            scheduler = self.client.sync(self.client.scheduler.identity, n_workers=-1)
+        except Exception:  # Dask has many ways to say that its scheduler is gone
+            raise RunError(
+                "The Dask scheduler has no worker, or no longer answers. Mend the cluster and "
+                "run the study again: it goes on where it stopped."
+            ) from None
+        # A scheduler that is reached on loopback may still listen, or have workers, beyond it.
+        _refuse_unsafe(scheduler["address"], *scheduler["workers"])
+        return list(scheduler["workers"].values())
+
+
+def _connect(client_class: type[Client], address: str) -> Client:
+    try:
+        return client_class(address, set_as_default=False)
+    except (OSError, TypeError):  # the second is Dask's word for TLS without certificates
+        certificates = ", and Dask's TLS settings" * address.startswith("tls:")
+        raise InputError(
+            f"scheduler: cannot connect to {address}. Check that it runs there{certificates}."
+        ) from None
+
+
+def _refuse_unsafe(*addresses: str) -> None:
+    try:
+        for address in addresses:
+            safe_address(address)
+    except ValueError as error:
+        raise InputError(f"scheduler: {error}") from None
