@@ -1,5 +1,7 @@
 """Scoring synthetic tables, whoever made them. Exact, confidential, and never charged."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,5 +1,7 @@
 """From a grid to a confidential folder of results. It charges nothing, and keeps only scores."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -94,7 +96,9 @@ def _run_grid(
 ) -> list[Run]:
     """A failed run is not stored, so the next study tries it again."""
     runs = {each.fingerprint: folder.stored_run(each.fingerprint) for each in grid}
-    tasks = {_task(each, on_gpu): each for each in grid if runs[each.fingerprint] is None}
+    # PyTorch stays in a worker's memory, and would count in the peak of every later cell.
+    in_order = sorted(grid, key=lambda each: each.loads_torch)
+    tasks = {_task(each, on_gpu): each for each in in_order if runs[each.fingerprint] is None}
     with progress("Running cells", len(tasks)) as advance:
         for task, result in dispatch(list(tasks), executor):
             planned = tasks[task]

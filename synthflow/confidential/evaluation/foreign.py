@@ -1,5 +1,7 @@
 """Scoring synthetic tables that any tool made, and that may break the schema."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from synthflow.public.arrays import Floats
+from synthflow.public.arrays import Floats, Mask
 from synthflow.public.encoding import Cells
 from synthflow.public.schema import NumericColumn, ValueColumn
 
@@ -15,6 +15,12 @@ def partition(name: str, column: ValueColumn, real: Floats) -> Cells:
         return Cells.per_bin(name, np.arange(len(column.labels) + 2) - 0.5)
     cuts = _decile_cuts(real[~np.isnan(real)])
     return Cells.per_bin(name, np.concatenate([[-np.inf], cuts, [np.inf]]))
+
+
+def possible(cells: Cells, column: ValueColumn) -> Mask:
+    """Which cells of a partition can hold a row that the schema allows."""
+    listed = cells.size - 1 if isinstance(column, NumericColumn) else len(column.labels)
+    return np.append(np.arange(cells.size - 1) < listed, column.nullable)
 
 
 def _decile_cuts(values: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """The real rows of a study or an evaluation: read exactly, and split by patient."""
 
+from __future__ import annotations
+
 import hashlib
 from dataclasses import dataclass
 from typing import Self

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from synthflow.confidential.evaluation.partitions import possible
 from synthflow.confidential.evaluation.queries import Answers
 from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.study.trial import Trial
@@ -21,7 +22,8 @@ class Settings(Spec):
 def answer(trial: Trial) -> Answers:
     """The histograms' cells are given, as part of the question. AVG is SUM over COUNT."""
     oracle, partitions = trial.oracle(), trial.yardstick.partitions
-    numeric = {k: c for k, c in trial.schema.modelled.items() if isinstance(c, NumericColumn)}
+    columns = trial.schema.modelled
+    numeric = {k: c for k, c in columns.items() if isinstance(c, NumericColumn)}
     counts = _counts(oracle, oracle.rho * COUNTS_SHARE)
     rho_each = oracle.rho / (len(numeric) + len(partitions))
     means = {k: _mean(oracle, k, column, counts[k], rho_each) for k, column in numeric.items()}
@@ -31,7 +33,7 @@ def answer(trial: Trial) -> Answers:
         "sum": {name: mean * counts[name] for name, mean in means.items()},
         "avg": means,
         "histogram": {
-            cells.column: noisy.values.clip(0)
+            cells.column: noisy.values.clip(0) * possible(cells, columns[cells.column])
             for cells, noisy in zip(partitions, histograms, strict=True)
         },
     }

@@ -23,9 +23,9 @@ class Settings(Spec):
     """How often each patient is seen, on average."""
     batch_size: int = Field(1024, ge=1)
     """Patients in a step, on average."""
-    learning_rate: float = Field(0.1, gt=0, le=10)
+    learning_rate: float = Field(0.05, gt=0, le=10)
     """Adam's first step size. It falls evenly to 0."""
-    clip: float = Field(3.0, gt=0)
+    clip: float = Field(2.0, gt=0)
     """The length to which a patient's gradient is cut."""
 
 

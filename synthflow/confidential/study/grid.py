@@ -1,5 +1,7 @@
 """A job's grid: synthesizers × settings × ε × sizes × repeats, checked before any cell runs."""
 
+from __future__ import annotations
+
 import hashlib
 import itertools
 from collections.abc import Iterator
@@ -29,6 +31,7 @@ class Planned:
     trial: Trial
     """Set for the CPU."""
     wants_gpu: bool
+    loads_torch: bool
     fingerprint: str
     """Changes with the cell's rows, its settings and synthflow's code. It is confidential."""
 
@@ -110,6 +113,7 @@ def _cells(
             yield Planned(
                 Trial(cell, settings, recipe.delta, "cpu", split, yardstick),
                 _wants_gpu(method, recipe, schema),
+                bool(method.torch_modules),
                 hashlib.sha256(repr(identity).encode()).hexdigest(),
             )
 
