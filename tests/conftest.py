@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from synthflow.cli import main
 from tests import tables
+from tests.studies import inline, odd  # noqa: F401 (fixtures)
 
 settings.register_profile(
     "seeded",
