@@ -1,7 +1,11 @@
 """Running an original tool. Rows go to its adapter and back through pipes, as JSON."""
 
 import json
+import os
+import signal
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -57,22 +61,33 @@ def _described(column: ValueColumn) -> dict[str, Any]:
 
 
 def _ask(tool: Tool, request: dict[str, Any], seconds: float) -> dict[str, Any]:
-    environments.ensure_installed(tool)
-    # Tools write logs, checkpoints and even their input to files. None of it may stay.
-    with TemporaryDirectory(dir=IN_MEMORY if IN_MEMORY.is_dir() else None) as scratch:
-        places = dict.fromkeys(["HOME", "TMPDIR", "XDG_DATA_HOME", "XDG_CACHE_HOME"], scratch)
+    with _adapter(tool) as process:
         try:
-            ran = subprocess.run(
-                [environments.python_of(tool), "-B", ADAPTERS / f"run_{tool.name}.py"],
-                input=json.dumps(request).encode(),
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                cwd=scratch,
-                env=environments.apart_from_ours() | places | {"CUDA_VISIBLE_DEVICES": ""},
-                timeout=seconds,
-            )
+            reply, _ = process.communicate(json.dumps(request).encode(), seconds)
         except subprocess.TimeoutExpired:
             raise RunError(f"It took over {seconds:g} seconds. Raise `time_limit`.") from None
-    if ran.returncode:
-        raise RunError(f"{tool.package} crashed with status {ran.returncode}.")
-    return json.loads(ran.stdout)
+    if process.returncode:
+        raise RunError(f"{tool.package} crashed with status {process.returncode}.")
+    return json.loads(reply)
+
+
+@contextmanager
+def _adapter(tool: Tool) -> Iterator[subprocess.Popen[bytes]]:
+    """Tools start processes, and write logs, checkpoints and their input to files. None stays."""
+    environments.ensure_installed(tool)
+    with TemporaryDirectory(dir=IN_MEMORY if IN_MEMORY.is_dir() else None) as scratch:
+        places = dict.fromkeys(["HOME", "TMPDIR", "XDG_DATA_HOME", "XDG_CACHE_HOME"], scratch)
+        with subprocess.Popen(
+            [environments.python_of(tool), "-B", ADAPTERS / f"run_{tool.name}.py"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=scratch,
+            env=environments.apart_from_ours() | places | {"CUDA_VISIBLE_DEVICES": ""},
+            process_group=0,
+        ) as process:
+            try:
+                yield process
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
