@@ -5,6 +5,7 @@ A sampler is a frozen dataclass with a `kind`, arrays of type `Stored`, and a me
 """
 
 from synthflow.public.models.mixture import Mixture
+from synthflow.public.models.mosaic import Mosaic
 from synthflow.public.models.particles import Particles
 
-Sampler = Mixture | Particles
+Sampler = Mixture | Mosaic | Particles
