@@ -96,9 +96,7 @@ def _run_grid(
 ) -> list[Run]:
     """A failed run is not stored, so the next study tries it again."""
     runs = {each.fingerprint: folder.stored_run(each.fingerprint) for each in grid}
-    # PyTorch stays in a worker's memory, and would count in the peak of every later cell.
-    in_order = sorted(grid, key=lambda each: each.loads_torch)
-    tasks = {_task(each, on_gpu): each for each in in_order if runs[each.fingerprint] is None}
+    tasks = {_task(each, on_gpu): each for each in grid if runs[each.fingerprint] is None}
     with progress("Running cells", len(tasks)) as advance:
         for task, result in dispatch(list(tasks), executor):
             planned = tasks[task]

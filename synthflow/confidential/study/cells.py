@@ -21,7 +21,7 @@ def run_cell(trial: Trial) -> Run:
 
 def _run(trial: Trial) -> Run:
     method = methods.find(trial.cell.synthesizer)
-    for module in method.torch_modules:
+    for module in method.slow_imports:
         import_module(module)
     with measured() as making:
         made = method.make(trial)

@@ -52,5 +52,6 @@ def _counts(oracle: Oracle, rho: float) -> dict[str, Floats]:
 def _mean(oracle: Oracle, name: str, column: NumericColumn, count: Floats, rho: float) -> Floats:
     """Summing from the middle of the bounds halves the noise."""
     middle, reach = (column.min + column.max) / 2, (column.max - column.min) / 2
-    embedding = Embedding((name,), np.array([middle]), np.array([reach or 1]), np.eye(1), 1)
+    centre, scale = np.array([middle]), np.array([reach or 1])
+    embedding = Embedding((name,), centre, scale, reach=1, mixing=np.eye(1), radius=1)
     return middle + reach * (oracle.sum_vectors(embedding, rho).values / count).clip(-1, 1)

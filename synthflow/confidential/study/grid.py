@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from synthflow.confidential.evaluation.real import RealRows, Split
 from synthflow.confidential.evaluation.yardstick import Yardstick
@@ -31,7 +31,6 @@ class Planned:
     trial: Trial
     """Set for the CPU."""
     wants_gpu: bool
-    loads_torch: bool
     fingerprint: str
     """Changes with the cell's rows, its settings and synthflow's code. It is confidential."""
 
@@ -49,17 +48,34 @@ class _Entrant:
     settings: Spec
 
 
+@dataclass(frozen=True, repr=False)
+class _Ground:
+    """What all cells of one size share."""
+
+    size: int
+    split: Split
+    digest: str
+    yardstick: Yardstick
+
+    @classmethod
+    def of(cls, real: RealRows, size: int) -> Self:
+        split = real.split(size)
+        yardstick = Yardstick(split.train.schema, split.train.columns, split.prediction())
+        return cls(size, split, split.digest(), yardstick)
+
+
 def lay_out(
     reading: Reading, holdout: Data | None, schema: Schema, recipe: StudyRecipe
 ) -> list[Planned]:
-    """Every cell, once, with the largest tables first."""
+    """Every cell, once: a method at a time, in the job's order, with the largest table first."""
     recipe.check_against(schema)
     entrants = expand(_with_baselines(recipe), partial(_entrant, recipe=recipe))
 
     def plan() -> list[Planned]:
         real = RealRows.read(reading, holdout, schema, recipe.target)
         sizes = _sizes(recipe, len(real), reading.unattended)
-        cells = (each for n in sizes for each in _cells(n, real.split(n), entrants, recipe))
+        grounds = [_Ground.of(real, size) for size in sizes]
+        cells = (p for e in entrants for ground in grounds for p in _cells(e, ground, recipe))
         return list({each.fingerprint: each for each in cells}.values())
 
     return scrubbed(plan)
@@ -91,31 +107,24 @@ def _sizes(recipe: StudyRecipe, rows: int, unattended: bool) -> list[int]:
     return sizes
 
 
-def _cells(
-    size: int, split: Split, entrants: list[_Entrant], recipe: StudyRecipe
-) -> Iterator[Planned]:
-    schema, train = split.train.schema, split.train.columns
-    yardstick = Yardstick(schema, train, split.prediction())
-    shared = _code_digest(), split.digest(), recipe.delta, recipe.device
-    for entrant in entrants:
-        method, settings = entrant.method, entrant.settings
-        epsilons = recipe.epsilon if method.aims_at_epsilon else (None,)
-        for epsilon, repeat in itertools.product(epsilons, range(1, recipe.repeats + 1)):
-            cell = Cell(
-                synthesizer=entrant.name,
-                params=settings.model_dump(mode="json", exclude_unset=True),
-                epsilon=epsilon,
-                size=size,
-                repeat=repeat,
-                privacy=method.privacy,
-            )
-            identity = *shared, cell.model_dump_json(), settings.model_dump_json()
-            yield Planned(
-                Trial(cell, settings, recipe.delta, "cpu", split, yardstick),
-                _wants_gpu(method, recipe, schema),
-                bool(method.torch_modules),
-                hashlib.sha256(repr(identity).encode()).hexdigest(),
-            )
+def _cells(entrant: _Entrant, ground: _Ground, recipe: StudyRecipe) -> Iterator[Planned]:
+    method, settings = entrant.method, entrant.settings
+    shared = _code_digest(), ground.digest, recipe.delta, recipe.device, settings.model_dump_json()
+    epsilons = recipe.epsilon if method.aims_at_epsilon else (None,)
+    for epsilon, repeat in itertools.product(epsilons, range(1, recipe.repeats + 1)):
+        cell = Cell(
+            synthesizer=entrant.name,
+            params=settings.model_dump(mode="json", exclude_unset=True),
+            epsilon=epsilon,
+            size=ground.size,
+            repeat=repeat,
+            privacy=method.privacy,
+        )
+        yield Planned(
+            Trial(cell, settings, recipe.delta, "cpu", ground.split, ground.yardstick),
+            _wants_gpu(method, recipe, ground.split.train.schema),
+            hashlib.sha256(repr((*shared, cell.model_dump_json())).encode()).hexdigest(),
+        )
 
 
 def _wants_gpu(method: Method[Any], recipe: StudyRecipe, schema: Schema) -> bool:

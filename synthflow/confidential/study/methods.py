@@ -35,8 +35,8 @@ class Method(Generic[Made]):
     privacy: Privacy = "proved"
     aims_at_epsilon: bool = True
     gains_from_gpu: Callable[[Schema], bool] | None = None
-    torch_modules: tuple[str, ...] = ()
-    """What it needs of PyTorch. They are loaded before the clock starts."""
+    slow_imports: tuple[str, ...] = ()
+    """Loaded before the clock starts."""
 
 
 def find(name: str) -> Method[Any]:
@@ -51,7 +51,6 @@ def find(name: str) -> Method[Any]:
         partial(_synthesize, synthesizer),
         Yardstick.score_table,
         gains_from_gpu=synthesizer.gains_from_gpu,
-        torch_modules=("torch",) if synthesizer.gains_from_gpu else (),
     )
 
 
@@ -72,7 +71,7 @@ _STUDY_ONLY: dict[str, Method[Any]] = {
         direct_regression.Settings,
         direct_regression.train,
         direct_regression.score,
-        torch_modules=("synthflow.confidential.opacus_parts",),
+        slow_imports=("synthflow.confidential.opacus_parts",),
     ),
     **{
         name: Method(each.settings, running.run, running.score, each.privacy, each.aims_at_epsilon)
