@@ -16,7 +16,7 @@ from synthflow.errors import InputError, RunError
 from synthflow.pipelines.executors.dispatch import Task, dispatch
 from synthflow.pipelines.executors.executor import Executor
 from synthflow.pipelines.executors.processes import processes
-from synthflow.progress import progress
+from synthflow.progress import console, progress
 from synthflow.public.job import Job, StudyRecipe
 from synthflow.public.schema import Schema
 from synthflow.public.studies.folder import RESULTS_FILE, Study, check_place
@@ -97,6 +97,8 @@ def _run_grid(
     """A failed run is not stored, so the next study tries it again."""
     runs = {each.fingerprint: folder.stored_run(each.fingerprint) for each in grid}
     tasks = {_task(each, on_gpu): each for each in grid if runs[each.fingerprint] is None}
+    if kept := len(grid) - len(tasks):
+        console.print(f"Kept {counted(kept, 'finished cell')} of {len(grid):,}.")
     with progress("Running cells", len(tasks)) as advance:
         for task, result in dispatch(list(tasks), executor):
             planned = tasks[task]

@@ -7,6 +7,7 @@ from functools import partial
 
 import dask
 import pytest
+from distributed import LocalCluster, Security
 
 import synthflow
 from synthflow.pipelines.executors.cluster import cluster
@@ -93,3 +94,32 @@ def test_short_tasks_of_one_kind_share_a_batch_once_their_length_is_known():
 
     list(dispatch([Task(partial(str, kind), kind, gpu=False) for kind in "aaaabb"], Costly()))
     assert sent == [["a"], ["a", "a", "a"], ["b"], ["b"]]
+
+
+def test_tls_takes_its_certificates_from_dasks_configuration(clinic, tmp_path):
+    security = Security.temporary()
+    (tmp_path / "key.pem").write_text(security.tls_client_key)
+    (tmp_path / "cert.pem").write_text(security.tls_client_cert)
+    certificates = {
+        "distributed.comm.tls.ca-file": str(tmp_path / "cert.pem"),
+        "distributed.comm.tls.client.cert": str(tmp_path / "cert.pem"),
+        "distributed.comm.tls.client.key": str(tmp_path / "key.pem"),
+    }
+    on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    with LocalCluster(n_workers=1, protocol="tls://", security=security, **on_loopback) as secured:
+        with pytest.raises(synthflow.InputError, match="TLS settings"):
+            synthflow.study(clinic.job, scheduler=secured.scheduler_address)
+        with dask.config.set(certificates):
+            done = synthflow.study(clinic.job, scheduler=secured.scheduler_address)
+    assert done.results.error.tolist() == ["", ""]
+
+
+@pytest.mark.parametrize("exposed", ["address", "workers"])
+def test_a_cluster_that_says_it_reaches_beyond_loopback_is_refused(shared, monkeypatch, exposed):
+    """Only the scheduler's answer is made up. Nothing connects to the address in it."""
+    beyond = {"address": "tcp://dask.invalid:1", "workers": {"tcp://dask.invalid:1": {}}}
+    identity = {"address": shared.address, "workers": {}} | {exposed: beyond[exposed]}
+    with cluster(shared.address) as executor, monkeypatch.context() as patch:
+        patch.setattr(executor.client, "sync", lambda *_, **__: identity)
+        with pytest.raises(synthflow.InputError, match="real rows would travel in clear"):
+            executor.slots(gpu=False)

@@ -55,6 +55,7 @@ def test_every_file_is_private_and_marked_and_none_is_a_model_or_holds_a_cell(cl
     files = [path for path in clinic.out.rglob("*") if path.is_file()]
 
     assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
+    assert stat.S_IMODE((clinic.out / "cells").stat().st_mode) == 0o700
     assert all(MARK in path.read_text() for path in files)
     assert not canaries.found_in(canaries.all_bytes(clinic.out))
     with pytest.raises(synthflow.InputError, match="Cannot read"):

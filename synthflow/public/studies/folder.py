@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -92,6 +93,8 @@ class Study:
 
     def store_run(self, fingerprint: str, run: Run) -> None:
         marked = {"confidential": MARK} | run.model_dump(mode="json")
+        with suppress(OSError):  # writing will say what is wrong
+            (self.folder / CELLS_FOLDER).mkdir(mode=0o700)  # its files' names are hashes of rows
         _write(self._cell_file(fingerprint), json.dumps(marked))
 
     def write(self, results: Results, page: str) -> None:
