@@ -5,7 +5,7 @@ one patient can move it, and adds the noise. No caller states a sensitivity or s
 """
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -27,8 +27,9 @@ from synthflow.public.pairs import PairLayout
 from synthflow.public.schema import Schema
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
 
+    from synthflow.confidential.training.features import Features
     from synthflow.confidential.training.rows import RowLoss
 
 ROWS_SHARE = 0.01
@@ -133,6 +134,19 @@ class Oracle:
 
         budget = self._budget.portion(rho)
         return noisy_gradients(self._counter, budget, self.census.rows, network, loss, cells, plan)
+
+    def teachers(
+        self, features: "Features", count: int
+    ) -> Callable[["Tensor", "Tensor", float], Noisy]:
+        """Deal the patients out to `count` teachers, which costs nothing until they vote.
+
+        The result takes generated rows to train them against, rows to vote on, both as features,
+        and a ρ. It gives the votes for "real" that each of the latter got.
+        """
+        from synthflow.confidential.training.sealed.teachers import Teachers
+
+        teachers = Teachers(self._counter, features, count, self.census.rows)
+        return lambda fakes, queries, rho: self._measure(teachers.votes(fakes, queries), rho)
 
     def _measure(self, statistic: Statistic, rho: float) -> Noisy:
         rows_each = 1 if statistic.per_patient else self.schema.max_rows

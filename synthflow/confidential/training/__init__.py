@@ -16,4 +16,6 @@ gradient on the network's parameters, and nothing else:
 `Plan` is in `plan`, `Rows` in `rows` and `torch_session` in `session`; `rows.RowLoss` says what
 a loss may do. All but `plan` import torch. `sealed` holds real rows, and is the Oracle's alone.
 Opacus's layers, such as `DPLSTM`, come from `confidential.opacus_parts`.
+
+`Oracle.teachers` is the other way to learn from rows: it gives noisy votes on generated ones.
 """
