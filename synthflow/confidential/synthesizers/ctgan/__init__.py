@@ -1,0 +1,1 @@
+"""What DPCTGAN and PATECTGAN share. Nothing here sees a real row."""
