@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import synthflow
+from synthflow.confidential.synthesizers.mwem.queries import with_margins
 from synthflow.confidential.synthesizers.mwem.weights import Weights
 from synthflow.public.encoding import Cells, Marginal
 from synthflow.public.pairs import PairLayout
@@ -41,6 +42,19 @@ def test_the_weights_pay_little_heed_to_an_answer_that_is_all_noise():
 def test_two_answers_to_one_query_count_by_their_precision():
     shares = fitted_shares((SKEWED, 1e-6), (SKEWED[::-1], 2e-6))
     assert shares == pytest.approx(0.8 * SKEWED + 0.2 * SKEWED[::-1], abs=0.01)
+
+
+def test_an_answer_is_moved_to_the_nearest_table_that_agrees_with_the_columns():
+    noise = np.array([[0.1], [-0.2]]) + np.array([0.05, 0, -0.3]) - 0.1 * (SKEWED == 0)
+    moved = with_margins(SKEWED + noise, SKEWED.sum(axis=1), SKEWED.sum(axis=0))
+    assert moved == pytest.approx(SKEWED, abs=1e-3)
+
+
+def test_an_answer_that_contradicts_the_columns_does_not_disturb_them():
+    shares = fitted_shares((np.array([[0.6, 0.1, -0.1], [0.1, 0.4, -0.1]]), 1e-6))
+
+    assert shares.sum(axis=0) == pytest.approx(1 / 3, abs=0.003)
+    assert shares == pytest.approx(np.array([[2, 0, 1], [0, 2, 1]]) / 6, abs=0.01)
 
 
 def test_it_finds_a_chain_of_copies_in_a_domain_too_large_to_list():
