@@ -13,7 +13,7 @@ from synthflow.public.spec import Spec
 from synthflow.public.text import suggest
 
 ENTRY_POINT_GROUP = "synthflow.synthesizers"
-BUILT_IN = ("mosaic", "independent", "mwem")
+BUILT_IN = ("mosaic", "independent", "mwem", "lstm", "dpctgan", "patectgan")
 
 Settings = TypeVar("Settings", bound=Spec)
 

@@ -4,7 +4,9 @@ A sampler is a frozen dataclass with a `kind`, arrays of type `Stored`, and a me
 `draw(rows, rng) -> Columns`. Its field names are part of the model format.
 """
 
+from synthflow.public.models.generator import ConditionalGenerator
 from synthflow.public.models.mixture import Mixture
 from synthflow.public.models.particles import Particles
+from synthflow.public.models.recurrent import Recurrent
 
-Sampler = Mixture | Particles
+Sampler = Mixture | Particles | Recurrent | ConditionalGenerator

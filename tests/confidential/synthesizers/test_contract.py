@@ -1,14 +1,30 @@
 """What every synthesizer must do."""
 
+import os
+import subprocess
+import sys
+
 import pandas as pd
 import pytest
 
 import synthflow
-from synthflow.confidential.synthesizers.registry import BUILT_IN
+from synthflow.confidential.synthesizers import candidates
+from synthflow.confidential.synthesizers.registry import BUILT_IN, find
 from tests import tables
 from tests.audit.replay import audit
 
-QUICK_SETTINGS = {}
+QUICK_SETTINGS = {
+    "dpctgan": {"epochs": 1, "batch_size": 300, "generator_width": 8},
+    "lstm": {"epochs": 1, "batch_size": 300, "width": 8},
+    "mwem": {"particles": 2000},
+    "patectgan": {"epochs": 2, "batch_size": 100, "teachers": 100, "generator_width": 8},
+}
+
+SAMPLE_WITHOUT_TORCH = """
+import sys, synthflow
+synthflow.load(sys.argv[1]).sample_to(sys.argv[2])
+assert "torch" not in sys.modules
+"""
 
 
 @pytest.fixture(params=BUILT_IN)
@@ -54,3 +70,26 @@ def test_a_wrong_setting_is_refused_before_the_charge(synthesizer):
     with pytest.raises(synthflow.InputError, match=f"{name}: colour: unknown key"):
         synthflow.fit(tables.frame(), tables.schema(), 1, synthesizer={name: {"colour": 3}})
     assert synthflow.budget() == []
+
+
+def test_cuda_without_a_gpu_is_refused_before_the_charge(synthesizer, monkeypatch):
+    monkeypatch.setattr(candidates, "has_gpu", lambda: False)
+    with pytest.raises(synthflow.InputError, match=r"no CUDA GPU here\. Use `cpu` or `auto`"):
+        synthflow.fit(tables.frame(), tables.schema(), 1, synthesizer=synthesizer, device="cuda")
+    assert synthflow.budget() == []
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_model_from_any_device_samples_without_torch_or_a_gpu(synthesizer, device, tmp_path):
+    if device == "cuda" and not candidates.has_gpu():
+        pytest.skip("needs a CUDA GPU")
+    [name], folder, out = synthesizer, tmp_path / "model", tmp_path / "rows.parquet"
+    schema = tables.schema(max_rows=2)
+    model = synthflow.fit(
+        tables.frame(rows_each=2), schema, 1, synthesizer=synthesizer, device=device, out=folder
+    )
+    command = [sys.executable, "-c", SAMPLE_WITHOUT_TORCH, folder, out]
+    subprocess.run(command, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, check=True)
+
+    assert model.device == (device if find(name).gains_from_gpu else "cpu")
+    tables.assert_valid(pd.read_parquet(out), tables.COLUMNS)
