@@ -31,9 +31,10 @@ class SampledGaussian:
         enough = 1 / math.sqrt(2 * rho)  # even without sampling
         too_little = enough * rate / 2
         # The highest order is the dearest as a rule, and pricing it alone is quick.
+        order = _charged_orders(highest_order)[-1]
         for _ in range(BISECTIONS):
             middle = math.sqrt(too_little * enough)
-            if _slope(rate, middle, highest_order) > rho:
+            if _slope(rate, middle, order) > rho:
                 too_little = middle
             else:
                 enough = middle
@@ -49,7 +50,7 @@ class SampledGaussian:
     @cached_property
     def rho(self) -> float:
         """The slope of the lowest line ρα that is above the Rényi curve at each charged order."""
-        orders = ORDERS[self.highest_order >= ORDERS].tolist()
+        orders = _charged_orders(self.highest_order)
         return max(_slope(self.rate, self.multiplier, order) for order in orders)
 
     def batch(self, patients: int) -> Ints:
@@ -60,6 +61,10 @@ class SampledGaussian:
         return noise.add_gaussian(exact, self.sigma)
 
 
+def _charged_orders(highest_order: float) -> list[float]:
+    return ORDERS[highest_order >= ORDERS].tolist()
+
+
 def _slope(rate: float, multiplier: float, order: float) -> float:
     """The Rényi divergence of this order, divided by the order."""
     from synthflow.confidential.opacus_parts import compute_rdp
@@ -67,5 +72,5 @@ def _slope(rate: float, multiplier: float, order: float) -> float:
     unsampled = 1 / (2 * multiplier**2)
     if order > HIGHEST_PRICED_ORDER:
         return unsampled
-    slope = compute_rdp(q=rate, noise_multiplier=multiplier, steps=1, orders=float(order)) / order
+    slope = compute_rdp(q=rate, noise_multiplier=multiplier, steps=1, orders=order) / order
     return float(np.fmin(slope, unsampled))

@@ -15,8 +15,8 @@ from synthflow.errors import RunError
 from synthflow.public.arrays import Floats, Ints
 
 ROUNDING_ROOM = 0.999
-"""Gradients are cut a little short, which leaves room for the rounding in their sum."""
-NUMBERS_AT_ONCE = {"cpu": 2**22, "cuda": 2**27}
+"""Gradients are cut a little short, which leaves room for rounding errors."""
+NUMBERS_AT_ONCE = {"cpu": 2**21, "cuda": 2**27}
 
 
 class Clipper:
@@ -69,7 +69,8 @@ def clipped_sum(gradients: list[Tensor], length: float) -> Tensor:
     """`gradients` are (patients, weights) each. One that is not finite counts as zero."""
     lengths = torch.stack([each.norm(dim=1) for each in gradients]).norm(dim=0)
     factors = (length / lengths).clamp(max=1).nan_to_num(0)
-    return torch.cat([factors @ each.nan_to_num_(0, 0, 0) for each in gradients])
+    # In single precision, the rounding of a large batch's sum would rival one patient's part.
+    return torch.cat([factors.double() @ each.nan_to_num_(0, 0, 0).double() for each in gradients])
 
 
 def _refuse_layers_that_tie_rows(network: nn.Module) -> None:
