@@ -34,7 +34,7 @@ class Features:
         self.ends = torch.tensor(np.cumsum(sizes), device=device)
         self.membership = self._tensor(membership)
         """(cells, columns) 1 where the cell is the column's."""
-        self.mass = self._tensor(np.concatenate([each.cell_mass for each in marginals]))
+        self.mass = self._tensor(np.concatenate([each.cell_mass for each in marginals]).clip(1e-12))
         """(cells,) summing to one within each column."""
         self._scores = self._tensor(SCORE_WEIGHT * scores[:, None] * membership[:, numeric])
         self.size = sum(self._scores.shape)

@@ -42,7 +42,7 @@ class Forger:
         # The judge sees whole rows, and its gradient passes straight through to their chances.
         indicators = self.generator.chosen(chances) + (chances - chances.detach())
         # The cross-entropy holds the columns near their marginals, which the judge need not learn.
-        drift = -self._features.mass @ chances.mean(dim=0).log()
+        drift = -self._features.mass @ chances.mean(dim=0).clamp(min=1e-12).log()
         loss = drift - judge(self._features.of(indicators)).mean()
         self._optimiser.zero_grad()
         loss.backward(inputs=list(self.generator.parameters()))
