@@ -1,15 +1,13 @@
 """The study folder: confidential throughout, and never in one place with a release."""
 
-import csv
-import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
+import pyarrow as pa
 from pydantic import ValidationError
 
 from synthflow.errors import InputError
@@ -17,7 +15,7 @@ from synthflow.public.folders import new_file
 from synthflow.public.release import CSV_FILE, MANIFEST_FILE, REPORT_FILE
 from synthflow.public.studies.results import QUERY_COLUMNS, RESULT_COLUMNS, Results, Row
 from synthflow.public.studies.runs import Run
-from synthflow.public.tables import as_in_csv
+from synthflow.public.tables import write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,9 +96,9 @@ class Study:
         _write(self._cell_file(fingerprint), json.dumps(marked))
 
     def write(self, results: Results, page: str) -> None:
-        _write(self.folder / RESULTS_FILE, _csv(RESULT_COLUMNS, results.runs))
-        _write(self.folder / SUMMARY_FILE, _csv(list(results.summary[0]), results.summary))
-        _write(self.folder / QUERIES_FILE, _csv(QUERY_COLUMNS, results.queries))
+        _write_csv(self.folder / RESULTS_FILE, RESULT_COLUMNS, results.runs)
+        _write_csv(self.folder / SUMMARY_FILE, list(results.summary[0]), results.summary)
+        _write_csv(self.folder / QUERIES_FILE, QUERY_COLUMNS, results.queries)
         _write(self.report, page)
 
     def _cell_file(self, fingerprint: str) -> Path:
@@ -124,20 +122,7 @@ def _write(path: Path, text: str) -> None:
         staged.write_text(text, encoding="utf-8")
 
 
-def _csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*columns, "confidential"])
-    writer.writerows([*as_in_csv([_spelled(row[name]) for name in columns]), MARK] for row in rows)
-    return text.getvalue()
-
-
-def _spelled(value: object) -> str:
-    match value:
-        case None:
-            return ""
-        case bool():
-            return str(value).lower()
-        case float():  # with an exponent, a negative number would be taken for a formula
-            return np.format_float_positional(value, 10, fractional=False, trim="-")
-    return str(value)
+def _write_csv(path: Path, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    cells = {name: [row[name] for row in rows] for name in columns}
+    with new_file(path, mode=0o600) as staged:
+        write_table([pa.table(cells | {"confidential": [MARK] * len(rows)})], staged)

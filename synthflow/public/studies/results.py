@@ -56,7 +56,7 @@ def _best(settings: Iterable[Run]) -> Run | None:
 
 
 def _run_row(run: Run, selected: bool) -> Row:
-    own = {"params": run.cell.params_text, "selected": selected, "error": run.error}
+    own = {"params": run.cell.params_text, "selected": selected, "error": run.error or None}
     row = run.cell.model_dump() | _figures([run]) | {"device": run.device} | own
     return {name: row[name] for name in RESULT_COLUMNS}
 
