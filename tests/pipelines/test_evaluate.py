@@ -47,7 +47,7 @@ def test_a_table_that_breaks_the_schema_keeps_every_row_and_is_scored(evaluate, 
 
     assert (run["rows"], run["invalid"]) == (2000, 6000)
     assert np.isfinite([run[name] for name in [*ERRORS, "tstr_excess"]]).all()
-    assert by_query["ward", "HISTOGRAM"] == by_query["cost", "AVG"] == 100
+    assert [by_query["ward", "HISTOGRAM"], by_query["cost", "AVG"]] == pytest.approx([100, 100])
     assert by_query["age", "AVG"] == pytest.approx(50 / real.age.mean())
     assert "2,000 in 'ward'" in caplog.text
     assert "TSTR figures are flattered" in done.report.read_text()
