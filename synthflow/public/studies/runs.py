@@ -3,6 +3,8 @@
 import json
 from typing import Any, Literal, NamedTuple
 
+from pydantic import Field
+
 from synthflow.public.guarantee import Record
 
 Query = Literal["count", "sum", "avg", "histogram"]
@@ -44,7 +46,7 @@ class Scores(Record):
     rows: int | None = None
     invalid: int | None = None
     chi2: float | None = None
-    query_errors: QueryErrors = {}  # noqa: RUF012 (pydantic copies it)
+    query_errors: QueryErrors = Field(default_factory=dict)
     tstr_excess: float | None = None
     tstr_trees_excess: float | None = None
     tv1: float | None = None
@@ -57,7 +59,7 @@ class Scores(Record):
 
 class Run(Record):
     cell: Cell
-    scores: Scores = Scores()
+    scores: Scores = Field(default_factory=Scores)
     device: str | None = None
     seconds: float | None = None
     """For fitting and sampling, as is `peak_mb`."""
