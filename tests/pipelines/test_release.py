@@ -59,3 +59,16 @@ def test_selection_and_tiers_pass_record_and_replay(max_rows):
 
     tape = audit(run, max_rows=max_rows, neighbours=["extreme values", "beyond the bounds"])
     assert tape.largest_move == pytest.approx(1)
+
+
+def test_a_release_never_shares_a_folder_with_a_study(tmp_path):
+    synthflow.evaluate(tables.frame(), tables.frame(seed=1), tables.schema(), out=tmp_path)
+
+    with pytest.raises(synthflow.InputError, match="holds a study"):
+        release(tmp_path, 1, "independent")
+    assert synthflow.budget() == []
+
+
+def test_a_folder_that_cannot_be_looked_up_is_refused(tmp_path):
+    with pytest.raises(synthflow.InputError, match="Cannot write"):
+        release(tmp_path / ("x" * 300), 1, "independent")

@@ -4,12 +4,21 @@ from pathlib import Path
 
 from synthflow.errors import InputError
 from synthflow.ledger import book
+from synthflow.public.folders import exists
 from synthflow.public.release import LATEST_LINK, Release, point_latest_to, releases_in
+from synthflow.public.studies.folder import holds_study
 from synthflow.report.pages import write_index
 
 
 def refuse_unfit(out: Path) -> None:
     """Stop, before the charge, if a new release does not belong in `out`."""
+    if not exists(out):
+        return
+    if holds_study(out):
+        raise InputError(
+            f"{out} holds a study, which is confidential, and a release's folder is published "
+            "whole. Choose another folder."
+        )
     known = set(book.charge_ids().values())
     for earlier in releases_in(out):
         if earlier.manifest.charge_id not in known:

@@ -32,7 +32,9 @@ def first_edges(column: ValueColumn) -> Floats:
     near = near[near > min(near[LEAST_LOGARITHMIC_BINS], SMALLEST_USUAL_VALUE)]
     even = anchor + (high - low) / EVEN_BINS * np.arange(-EVEN_BINS, EVEN_BINS + 1)
     inner = np.concatenate([even, anchor - near, anchor + near])
-    inner = inner[(low < inner) & (inner < high) & (np.abs(inner[:, None] - points) > halves).all(1)]
+    inner = inner[
+        (low < inner) & (inner < high) & (np.abs(inner[:, None] - points) > halves).all(1)
+    ]
     return _on_grid(np.concatenate([inner, points - halves, points + halves]), column)
 
 
