@@ -13,7 +13,8 @@ from synthflow.public.arrays import Floats
 
 POWERS = (2.5, 15)
 """The share of rows beyond a distance falls as a power of it, in this range."""
-INNER = 4
+LAST_STRETCH = 4
+"""The power is read off where the rows beyond fall by this factor."""
 DOUBT = 1.2
 """The standard deviation of the logarithm of a guess."""
 LARGEST_GUESS = 1.5  # in standard deviations of the noise
@@ -53,9 +54,9 @@ def _follow_upper_tail(edges: Floats, bulk: Floats, counts: Floats, variances: F
 
 
 def _power(distances: Floats, counts: Floats) -> float:
-    """How fast the visible tail falls: over its last stretch, in which the rows beyond fall by INNER."""
+    """How fast the last stretch of the visible tail falls."""
     beyond = np.cumsum(counts[::-1])[::-1][: len(distances)] + 1
-    start = int(np.argmin(np.abs(np.log(beyond / (INNER * beyond[-1])))))
+    start = int(np.argmin(np.abs(np.log(beyond / (LAST_STRETCH * beyond[-1])))))
     span = np.log(distances[-1] / distances[start])
     power = np.log(beyond[start] / beyond[-1]) / span if span > 0 else 0
     return float(np.clip(power, *POWERS))
