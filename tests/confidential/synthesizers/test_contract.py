@@ -12,6 +12,7 @@ from synthflow.confidential.synthesizers import candidates
 from synthflow.confidential.synthesizers.registry import BUILT_IN, find
 from tests import tables
 from tests.audit.replay import audit
+from tests.oracles import DEVICES
 
 QUICK_SETTINGS = {
     "dpctgan": {"epochs": 1, "batch_size": 300, "generator_width": 8},
@@ -79,10 +80,8 @@ def test_cuda_without_a_gpu_is_refused_before_the_charge(synthesizer, monkeypatc
     assert synthflow.budget() == []
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("device", DEVICES)
 def test_a_model_from_any_device_samples_without_torch_or_a_gpu(synthesizer, device, tmp_path):
-    if device == "cuda" and not candidates.has_gpu():
-        pytest.skip("needs a CUDA GPU")
     [name], folder, out = synthesizer, tmp_path / "model", tmp_path / "rows.parquet"
     schema = tables.schema(max_rows=2)
     model = synthflow.fit(
