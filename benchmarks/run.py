@@ -29,7 +29,9 @@ def timed(home: Path, *arguments: object) -> tuple[float, float]:
     command = [sys.executable, "-m", "synthflow", *map(str, arguments)]
     environment = os.environ | {"SYNTHFLOW_HOME": str(home)}
     started = time.perf_counter()
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
         messages = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
