@@ -69,8 +69,7 @@ def test_the_student_is_also_a_teacher(monkeypatch):
         return trained(teachers, codes, taken, fakes)
 
     def learn_as_a_teacher_too(student, queries, shares):
-        student.network(real_rows.pop()).mean().neg().backward()
-        student._optimiser.step()
+        student._optimiser.descend(-student.network(real_rows.pop()).mean())
         learn(student, queries, shares)
 
     monkeypatch.setattr(Teachers, "_trained", teach)

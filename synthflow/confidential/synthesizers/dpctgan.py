@@ -8,7 +8,8 @@ from pydantic import Field
 from torch import Tensor
 
 from synthflow.confidential.oracle import Oracle
-from synthflow.confidential.synthesizers.ctgan.forger import Forger, optimiser_for
+from synthflow.confidential.synthesizers.ctgan.forger import Forger
+from synthflow.confidential.synthesizers.ctgan.optimiser import Optimiser
 from synthflow.confidential.synthesizers.ctgan.settings import GanSettings, is_wide
 from synthflow.confidential.synthesizers.registry import Synthesizer
 from synthflow.confidential.training.discriminator import Discriminator
@@ -36,12 +37,11 @@ def fit(oracle: Oracle, settings: Settings, device: str) -> ConditionalGenerator
         features = settings.measure_features(oracle, device)
         forger = Forger(features, settings.generator_width, settings.learning_rate)
         discriminator = Discriminator(features.size, settings.discriminator_width).to(device)
-        optimiser = optimiser_for(discriminator, DISCRIMINATOR_RATE, DISCRIMINATOR_DECAY)
+        optimiser = Optimiser(discriminator, DISCRIMINATOR_RATE, DISCRIMINATOR_DECAY)
         loss, plan = partial(real_loss, features), plan_for(oracle, settings)
         for _step in oracle.gradients(discriminator, loss, features.partitions, plan, oracle.rho):
             # Fakes are public, so their gradient joins the real rows' after the noise.
-            levelled_scores(discriminator, forger.generator.fakes(FAKES)).mean().backward()
-            optimiser.step()
+            optimiser.descend(levelled_scores(discriminator, forger.generator.fakes(FAKES)).mean())
             forger.step(discriminator)
         return forger.finished()
 

@@ -6,7 +6,8 @@ from pydantic import Field
 from torch import Tensor
 
 from synthflow.confidential.oracle import Oracle
-from synthflow.confidential.synthesizers.ctgan.forger import Forger, optimiser_for
+from synthflow.confidential.synthesizers.ctgan.forger import Forger
+from synthflow.confidential.synthesizers.ctgan.optimiser import Optimiser
 from synthflow.confidential.synthesizers.ctgan.settings import GanSettings, is_wide
 from synthflow.confidential.synthesizers.registry import Synthesizer
 from synthflow.confidential.training.discriminator import Discriminator
@@ -15,7 +16,7 @@ from synthflow.public.models.generator import ConditionalGenerator
 
 PATIENTS_PER_TEACHER = 2
 MOST_TEACHERS = 8000
-FAKES = 8192
+FEWEST_FAKES = 2048
 STUDENT_RATE = 0.01
 STUDENT_DECAY = 1.0
 STUDENT_BATCH = 256
@@ -44,7 +45,7 @@ def fit(oracle: Oracle, settings: Settings, device: str) -> ConditionalGenerator
         ballot, rho = oracle.teachers(features, teachers), oracle.rho / epochs
         for _epoch in range(epochs):
             queries = forger.generator.fakes(settings.batch_size)
-            votes = ballot(forger.generator.fakes(FAKES), queries, rho)
+            votes = ballot(forger.generator.fakes(max(teachers, FEWEST_FAKES)), queries, rho)
             student.learn(queries, torch.as_tensor(votes.values / teachers).to(queries))
             for _step in range(GENERATOR_STEPS):
                 forger.step(student.network)
@@ -56,15 +57,13 @@ class Student:
 
     def __init__(self, features: int, width: int, device: str) -> None:
         self.network = Discriminator(features, width).to(device)
-        self._optimiser = optimiser_for(self.network, STUDENT_RATE, STUDENT_DECAY)
+        self._optimiser = Optimiser(self.network, STUDENT_RATE, STUDENT_DECAY)
 
     def learn(self, queries: Tensor, shares: Tensor) -> None:
         """Fit the noisy shares of the votes, up to a constant. They say more than their winners."""
         for _step in range(STUDENT_STEPS):
             batch = torch.randint(len(queries), (STUDENT_BATCH,))
-            self._optimiser.zero_grad()
-            (self.network(queries[batch]) - GAIN * shares[batch]).var().backward()
-            self._optimiser.step()
+            self._optimiser.descend((self.network(queries[batch]) - GAIN * shares[batch]).var())
 
 
 def default_teachers(patients: int) -> int:

@@ -4,26 +4,22 @@ import copy
 from collections.abc import Callable
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from synthflow.confidential.synthesizers.ctgan.generator import Generator
+from synthflow.confidential.synthesizers.ctgan.optimiser import Optimiser
 from synthflow.confidential.training.features import Features
 from synthflow.confidential.training.session import refuse_diverged
 from synthflow.errors import RunError
 from synthflow.public.models.generator import ConditionalGenerator
 
 BATCH = 256
-BETAS = (0.5, 0.99)
 RECENCY = 3
 """The average weighs step t by about t ** (RECENCY − 1)."""
 MATCHING_ROUNDS = 20
 MATCHING_ROWS = 4096
 COLLAPSED = 0.2
 """A sound generator ends far closer to the marginals than this."""
-
-
-def optimiser_for(network: nn.Module, rate: float, decay: float = 0) -> torch.optim.Optimizer:
-    return torch.optim.AdamW(network.parameters(), rate, BETAS, weight_decay=decay, fused=True)
 
 
 class Forger:
@@ -33,7 +29,7 @@ class Forger:
         self.generator = Generator(features, width)
         self._features = features
         self._average = copy.deepcopy(self.generator)
-        self._optimiser = optimiser_for(self.generator, learning_rate)
+        self._optimiser = Optimiser(self.generator, learning_rate)
         self._steps = 0
 
     def step(self, judge: Callable[[Tensor], Tensor]) -> None:
@@ -43,10 +39,7 @@ class Forger:
         indicators = self.generator.chosen(chances) + (chances - chances.detach())
         # The cross-entropy holds the columns near their marginals, which the judge need not learn.
         drift = -self._features.mass @ chances.mean(dim=0).clamp(min=1e-12).log()
-        loss = drift - judge(self._features.of(indicators)).mean()
-        self._optimiser.zero_grad()
-        loss.backward(inputs=list(self.generator.parameters()))
-        self._optimiser.step()
+        self._optimiser.descend(drift - judge(self._features.of(indicators)).mean())
         refuse_diverged(self.generator)
         self._update_average()
 

@@ -50,9 +50,8 @@ class Generator(nn.Module):
         # Each column's chances add up to one, so column c lies between c and c + 1.
         places = (torch.rand(len(chances), columns) + torch.arange(columns)).to(features.device)
         cells = torch.searchsorted(chances.detach().cumsum(dim=1), places)
-        return features.indicators(
-            cells.clamp(features.starts, features.ends - 1) - features.starts
-        )
+        cells = cells.clamp(features.starts, features.ends - 1)
+        return features.indicators(cells - features.starts)
 
     @torch.no_grad()
     def fakes(self, rows: int) -> Tensor:
