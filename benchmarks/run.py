@@ -5,6 +5,7 @@ case.yaml that names the `target`. docs/benchmarks.md defines the figures.
 """
 
 import argparse
+import itertools
 import os
 import subprocess
 import sys
@@ -40,9 +41,9 @@ def timed(home: Path, *arguments: object) -> tuple[float, float]:
     return time.perf_counter() - started, usage.ru_maxrss / per_megabyte
 
 
-def measure(case: Path, synthesizer: str, options: argparse.Namespace, scratch: Path) -> dict:
-    train, test = (next(case.glob(f"{part}.csv*")) for part in ("train", "test"))
-    schema, tables, costs = case / "schema.yaml", [], []
+def synthesize(case: Path, synthesizer: str, options: argparse.Namespace, scratch: Path) -> tuple:
+    """Each run's table, and its seconds and megabytes."""
+    train, schema, tables, costs = next(case.glob("train.csv*")), case / "schema.yaml", [], []
     for run in range(options.runs):
         name = f"{case.name}-{synthesizer}-{run}"
         home, model = scratch / name / "home", scratch / name / "model"
@@ -52,12 +53,18 @@ def measure(case: Path, synthesizer: str, options: argparse.Namespace, scratch: 
         fit = timed(home, "fit", train, *recipe, "--out", model)
         sample = timed(home, "sample", model, "--out", tables[-1])
         costs.append((fit[0] + sample[0], max(fit[1], sample[1])))
+    return tables, costs
+
+
+def score(case: Path, synthesizer: str, tables: list, costs: list, scratch: Path) -> dict:
+    train, test = (next(case.glob(f"{part}.csv*")) for part in ("train", "test"))
+    schema = case / "schema.yaml"
     target = read_yaml(case / "case.yaml")["target"]
     out = scratch / f"{case.name}-{synthesizer}"
     scores = synthflow.evaluate(train, tables, schema, holdout=test, target=target, out=out)
     summary = scores.summary.iloc[0].rename({"tstr_excess": "tstr_linear"})
     seconds, peaks = zip(*costs, strict=True)
-    return {"case": case.name, "peer": synthesizer, **summary[ERRORS], "runs": options.runs} | {
+    return {"case": case.name, "peer": synthesizer, **summary[ERRORS], "runs": len(tables)} | {
         "seconds": np.median(seconds),
         "peak_mb": round(max(peaks)),
         "invalid": scores.results["invalid"].sum(),
@@ -91,11 +98,12 @@ def main() -> None:
     if not cases:
         sys.exit(f"{options.cases} holds no such case. Each is a folder with a case.yaml.")
     with tempfile.TemporaryDirectory() as scratch:
-        ours = pd.DataFrame(
-            measure(case, synthesizer, options, Path(scratch))
-            for case in cases
-            for synthesizer in options.synthesizer or ["mosaic"]
-        )
+        # Scoring comes last: a child's peak memory starts at its parent's.
+        made = {
+            entry: synthesize(*entry, options, Path(scratch))
+            for entry in itertools.product(cases, options.synthesizer or ["mosaic"])
+        }
+        ours = pd.DataFrame(score(*entry, *runs, Path(scratch)) for entry, runs in made.items())
     peers = pd.read_csv(PEERS)
     peers = peers[peers["case"].isin(ours["case"]) & (options.epsilon == PEERS_EPSILON)]
     table = (

@@ -74,7 +74,7 @@ class Oracle:
     def portion(self, rho: float) -> Self:
         """An Oracle on the same table that takes `rho` of this one's budget."""
         portion = copy.copy(self)
-        portion._budget = self._budget.portion(rho)
+        portion._budget = self._budget.portion(rho)  # noqa: SLF001
         return portion
 
     def sigma(self, rho: float, tables: int = 1) -> float:

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 
 from prefect import flow, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
+from prefect.runtime import flow_run
 from prefect.states import Failed
 
 from synthflow.errors import SynthflowError
@@ -19,7 +20,7 @@ TASK_SECONDS = 5
 def study_flow(job: str) -> str:
     """Study the job in this YAML file, and return the study's folder, which is `<out>-study`."""
     try:
-        study = study_unattended(Job.load(job), _prefect_on_dask)
+        study = study_unattended(Job.load(job), _prefect_on_dask, str(flow_run.id))
     except SynthflowError as error:
         return Failed(message=str(error), data=error)  # type: ignore[return-value]
     get_run_logger().info("The study is done. Confidential report: %s", study.report)

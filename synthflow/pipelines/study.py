@@ -39,11 +39,15 @@ def _plain_dask(address: str) -> AbstractContextManager[Executor]:
     return cluster(address)
 
 
-def study_unattended(job: Job, connect: Connect) -> Study:
-    """A run that others can watch. Such a job may make releases too, which keep its `out`."""
+def study_unattended(job: Job, connect: Connect, key: str) -> Study:
+    """A run that others can watch. Such a job may make releases too, which keep its `out`.
+
+    It resumes only a run with the same `key`. Skipping an earlier one's cells would show that the
+    table has not changed.
+    """
     reading = Reading(job.data, "repair", unattended=True)
     out = job.out.with_name(f"{job.out.name}-study")
-    return study(reading, job.holdout, Schema.load(job.schema_file), job, out, connect)
+    return study(reading, job.holdout, Schema.load(job.schema_file), job, out, connect, key)
 
 
 def study(
@@ -53,10 +57,11 @@ def study(
     recipe: StudyRecipe,
     out: Path,
     connect: Connect = _plain_dask,
+    key: str = "",
 ) -> Study:
     """Run the cells that `out` has no result for, and write the results of all."""
     check_place(out)
-    grid = lay_out(reading, holdout, schema, recipe)
+    grid = lay_out(reading, holdout, schema, recipe, key)
     with connect(recipe.scheduler) if recipe.scheduler else processes(recipe.workers) as executor:
         on_gpu = _uses_gpu(grid, recipe, executor)
         folder = Study.claim(out)

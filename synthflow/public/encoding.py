@@ -21,6 +21,13 @@ class Cells:
     of_bin: Stored
     """(bins + 1,) the cell of each bin, and last the cell of a gap."""
 
+    def __post_init__(self) -> None:
+        # A search among unsorted edges starts where the last row's ended, and so ties rows.
+        if not np.all(np.diff(self.edges) >= 0):
+            raise ValueError("edges must rise")
+        if self.of_bin.shape != self.edges.shape or self.of_bin.min() < 0:
+            raise ValueError("of_bin must name a cell for each bin, and for the gap")
+
     @classmethod
     def per_bin(cls, column: str, edges: Floats) -> Self:
         """A cell for each bin, and a last one for gaps."""

@@ -21,6 +21,7 @@ from synthflow.confidential import mechanisms
 from synthflow.confidential.mechanisms import noise
 from synthflow.confidential.mechanisms.exponential import Exponential
 from synthflow.ledger import book
+from synthflow.ledger.database import charges, transaction
 from synthflow.public.accounting import Cost
 from tests import tables
 
@@ -145,6 +146,10 @@ def _require_costs_match_charge(tape):
     account = synthflow.budget("clinic")
     [charge] = account.charges
     rho = sum(mechanism.rho for mechanism, _, _ in tape.calls)
+    priced_up_to = min(getattr(mechanism, "highest_order", np.inf) for mechanism, *_ in tape.calls)
+    with transaction() as ledger:
+        charged_up_to = max(dict(ledger.execute(charges.select()).one().curve))
+    require(priced_up_to >= charged_up_to, f"priced up to order {priced_up_to} only")
     spent = Cost.line(rho, np.inf).epsilon(account.delta)
     require(spent <= charge.epsilon, f"spent ε = {spent} of {charge.epsilon}")
     require(spent >= 0.99 * charge.epsilon, f"left ε unused: spent {spent} of {charge.epsilon}")

@@ -54,6 +54,13 @@ def cost_model(monkeypatch):
     return "independent"
 
 
+def test_steps_are_priced_at_low_orders_only(monkeypatch, cost_model):
+    budget = gate.Budget
+    monkeypatch.setattr(gate, "Budget", lambda rho, _order, advance: budget(rho, 2.0, advance))
+    with pytest.raises(LeakError, match="priced up to order 2"):
+        audited(cost_model)
+
+
 def test_without_a_fault_all_three_pass(cost_model):
     for synthesizer in (DPCTGAN, PATECTGAN, cost_model):
         assert audited(synthesizer, max_rows=3).largest_move == pytest.approx(1)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import synthflow
-from tests import studies
+from tests import studies, tables
 from tests.audit import canaries
 
 
@@ -57,3 +57,15 @@ def test_a_broken_file_fails_the_flow_without_a_count(flow, prefect, clinic):
 
     assert state.is_failed()
     assert state.message == f"{clinic.data} has no valid row. `synthflow check` shows why."
+
+
+def test_the_work_of_a_flow_shows_nothing_of_the_table(flow, clinic, inline):
+    """Not its length, not that it is unchanged, and not that a patient is in the holdout too."""
+    clinic.schema.write_text(json.dumps(tables.schema(max_rows=1)))
+    tables.frame(2100)[1999:].to_csv(clinic.data.with_name("test.csv"), index=False)
+    job = with_keys(clinic, sizes=[2000, "all"], holdout="test.csv", target="age", baselines=False)
+    cells = clinic.out.with_name("out-study") / "cells"
+
+    for runs in 1, 2:
+        flow(job)
+        assert len(list(cells.iterdir())) == 2 * runs

@@ -17,7 +17,7 @@ from synthflow.confidential.data.table import Table
 from synthflow.confidential.evaluation.prediction import Prediction
 from synthflow.confidential.gate import Reading
 from synthflow.errors import InputError
-from synthflow.public.arrays import Ints
+from synthflow.public.arrays import Ints, Mask
 from synthflow.public.schema import Schema
 from synthflow.public.text import fold_name
 
@@ -58,17 +58,19 @@ class RealRows:
         cls, reading: Reading, holdout: Data | None, schema: Schema, target: str | None
     ) -> Self:
         raw, table = _read(reading.data, reading, schema)
+        table = table.where(table.usable)
         if holdout is None:
             return cls(table, None, target)
         raw_holdout, held_out = _read(holdout, reading, schema)
         if target is None:
             raise InputError("holdout: it serves to test predictions, so name a `target` too.")
-        if schema.patient and _share_patients(raw, raw_holdout, schema.patient):
+        shared = _shared_rows(raw, raw_holdout, schema.patient)
+        if shared.any() and not reading.unattended:
             raise InputError(
                 "holdout: some of its patients are in the data too, which would flatter every "
                 "prediction. Split the files by patient, or leave `holdout` out."
             )
-        return cls(table, held_out, target)
+        return cls(table, held_out.where(held_out.usable & ~shared), target)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -98,10 +100,13 @@ def _read(data: Data, reading: Reading, schema: Schema) -> tuple[RawTable, Table
         refuse_faults(source.name, raw, table, reading.on_invalid)
     elif not table.usable.any():  # others read this message, so it holds no count
         raise InputError(f"{source.name} has no valid row. `synthflow check` shows why.")
-    return raw, table.where(table.usable)
+    return raw, table
 
 
-def _share_patients(first: RawTable, second: RawTable, patient: str) -> bool:
+def _shared_rows(first: RawTable, second: RawTable, patient: str | None) -> Mask:
+    """The rows of `second` whose patient is in `first` too."""
+    if patient is None:
+        return np.zeros(len(second), bool)
     ids = [
         chunk.cast(pa.large_string())
         for raw in (first, second)
@@ -110,7 +115,7 @@ def _share_patients(first: RawTable, second: RawTable, patient: str) -> bool:
         for chunk in column.chunks
     ]
     in_first, in_second = np.split(patient_numbers(pa.chunked_array(ids)), [len(first)])
-    return bool(np.isin(in_second[in_second >= 0], in_first).any())
+    return (in_second >= 0) & np.isin(in_second, in_first)
 
 
 def _shuffled_places(patients: Ints) -> Ints:

@@ -35,7 +35,7 @@ def product_sum(columns: Columns, embedding: Embedding) -> Statistic:
 def length_counts(columns: Columns, embedding: Embedding, cuts: Floats) -> Statistic:
     """A row adds 1 between the two cuts that its vector's full length lies between."""
     places = [
-        np.searchsorted(cuts * GRID / embedding.radius, lengths(chunk))
+        np.searchsorted(np.sort(cuts) * GRID / embedding.radius, lengths(chunk))
         for chunk in _on_grid(columns, embedding)
     ]
     return Statistic(np.bincount(np.concatenate(places), minlength=len(cuts) + 1), 1)

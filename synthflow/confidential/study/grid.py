@@ -58,23 +58,26 @@ class _Ground:
     yardstick: Yardstick
 
     @classmethod
-    def of(cls, real: RealRows, size: int) -> Self:
+    def of(cls, real: RealRows, size: int, salt: str) -> Self:
         split = real.split(size)
         yardstick = Yardstick(split.train.schema, split.train.columns, split.prediction())
-        return cls(size, split, split.digest(), yardstick)
+        return cls(size, split, salt + split.digest(), yardstick)
 
 
 def lay_out(
-    reading: Reading, holdout: Data | None, schema: Schema, recipe: StudyRecipe
+    reading: Reading, holdout: Data | None, schema: Schema, recipe: StudyRecipe, key: str = ""
 ) -> list[Planned]:
-    """Every cell, once: a method at a time, in the job's order, with the largest table first."""
+    """Every cell, once: a method at a time, in the job's order, with the largest table first.
+
+    Grids with different keys share no fingerprint.
+    """
     recipe.check_against(schema)
     entrants = expand(_with_baselines(recipe), partial(_entrant, recipe=recipe))
 
     def plan() -> list[Planned]:
         real = RealRows.read(reading, holdout, schema, recipe.target)
         sizes = _sizes(recipe, len(real), reading.unattended)
-        grounds = [_Ground.of(real, size) for size in sizes]
+        grounds = [_Ground.of(real, size, f"{key}{name}") for name, size in sizes.items()]
         cells = (p for e in entrants for ground in grounds for p in _cells(e, ground, recipe))
         return list({each.fingerprint: each for each in cells}.values())
 
@@ -98,13 +101,14 @@ def _entrant(name: str, settings: dict[str, Any], recipe: StudyRecipe) -> _Entra
     return _Entrant(name, method, parsed)
 
 
-def _sizes(recipe: StudyRecipe, rows: int, unattended: bool) -> list[int]:
-    sizes = sorted({rows if size == "all" else size for size in recipe.sizes}, reverse=True)
-    if unattended:  # a failure would tell those who watch how long the table is
-        return [min(size, rows) for size in sizes]
-    if sizes[0] > rows:
-        raise InputError(f"sizes: the table has fewer than {sizes[0]:,} usable rows. Use `all`.")
-    return sizes
+def _sizes(recipe: StudyRecipe, rows: int, unattended: bool) -> dict[int | str, int]:
+    """Each size, under a name for its cells."""
+    sizes: dict[int | str, int] = {size: rows if size == "all" else size for size in recipe.sizes}
+    if unattended:  # a failure, or two sizes run as one, would tell how long the table is
+        return {name: min(size, rows) for name, size in sizes.items()}
+    if (largest := max(sizes.values())) > rows:
+        raise InputError(f"sizes: the table has fewer than {largest:,} usable rows. Use `all`.")
+    return {size: size for size in sorted(sizes.values(), reverse=True)}
 
 
 def _cells(entrant: _Entrant, ground: _Ground, recipe: StudyRecipe) -> Iterator[Planned]:

@@ -1,6 +1,7 @@
 """Sums of gradients that one patient can move only so far."""
 
 import copy
+import math
 import warnings
 
 import torch
@@ -16,13 +17,21 @@ from synthflow.public.arrays import Floats, Ints
 
 ROUNDING_ROOM = 0.999
 """Gradients are cut a little short, which leaves room for rounding errors."""
+ROWS_IN_A_BLOCK = 32
+"""Vector kernels treat rows beyond their last full block differently, so none is left over."""
 NUMBERS_AT_ONCE = {"cpu": 2**21, "cuda": 2**27}
 
 
 class Clipper:
-    """Works on a copy of the network, since Opacus leaves each row's gradient on the layers."""
+    """Works on a copy of the network, since Opacus leaves each row's gradient on the layers.
 
-    def __init__(self, network: nn.Module, loss: RowLoss, patients: Patients, clip: float) -> None:
+    The network always sees the same, public number of rows. Torch rounds differently for other
+    shapes, and a recurrent network can blow that up into other gradients for other patients.
+    """
+
+    def __init__(
+        self, network: nn.Module, loss: RowLoss, patients: Patients, clip: float, usual_rows: float
+    ) -> None:
         _refuse_layers_that_tie_rows(network)
         self._public = network
         self._copy = copy.deepcopy(network).train()
@@ -32,15 +41,19 @@ class Clipper:
         self._loss = loss
         self._patients = patients
         self._length = clip * ROUNDING_ROOM
+        fitting = NUMBERS_AT_ONCE[self._weights[0].device.type] // self._size
+        # Seats for nearly every batch, in passes of equal size that each fit the memory.
+        needed = usual_rows + 2 * math.sqrt(usual_rows * patients.max_rows)
+        passes = math.ceil(needed / max(fitting, 1))
+        seats = max(needed / passes, patients.max_rows)
+        self._seats = math.ceil(seats / ROWS_IN_A_BLOCK) * ROWS_IN_A_BLOCK
 
     def total(self, batch: Ints) -> Floats:
         """(weights,): the sum of these patients' clipped gradients at the network's weights."""
         self._copy.load_state_dict(self._public.state_dict())
-        device = self._weights[0].device
-        at_once = max(NUMBERS_AT_ONCE[device.type] // (self._size * self._patients.max_rows), 1)
-        total = torch.zeros(self._size, dtype=torch.float64, device=device)
-        for start in range(0, len(batch), at_once):
-            rows, owners = self._patients.rows_of(batch[start : start + at_once])
+        total = self._weights[0].new_zeros(self._size, dtype=torch.float64)
+        for group in self._patients.in_groups(batch, self._seats):
+            rows, owners = self._patients.rows_of(group)
             gradients = self._row_gradients(rows)
             if self._patients.max_rows > 1:
                 gradients = [summed_by_patient(each, owners) for each in gradients]
@@ -49,11 +62,13 @@ class Clipper:
 
     def _row_gradients(self, rows: Rows) -> list[Tensor]:
         """(rows, weights) for each parameter."""
+        seated = torch.arange(self._seats).clamp(max=len(rows.codes) - 1)
         self._hooks.zero_grad(set_to_none=True)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Full backward hook")  # Opacus sets it off
-            self._loss(self._copy, rows).sum().backward()
-        return [vars(each)["grad_sample"].reshape(len(rows.codes), -1) for each in self._weights]
+            self._loss(self._copy, Rows(rows.codes[seated], rows.values[seated])).sum().backward()
+        by_seat = (vars(each)["grad_sample"].reshape(self._seats, -1) for each in self._weights)
+        return [gradients[: len(rows.codes)] for gradients in by_seat]
 
 
 def trainable(network: nn.Module) -> list[nn.Parameter]:
@@ -67,10 +82,11 @@ def summed_by_patient(gradients: Tensor, owners: Tensor) -> Tensor:
 
 def clipped_sum(gradients: list[Tensor], length: float) -> Tensor:
     """`gradients` are (patients, weights) each. One that is not finite counts as zero."""
-    lengths = torch.stack([each.norm(dim=1) for each in gradients]).norm(dim=0)
-    factors = (length / lengths).clamp(max=1).nan_to_num(0)
     # In single precision, the rounding of a large batch's sum would rival one patient's part.
-    return torch.cat([factors.double() @ each.nan_to_num_(0, 0, 0).double() for each in gradients])
+    exact = [each.double() for each in gradients]
+    lengths = torch.stack([each.norm(dim=1) for each in exact]).norm(dim=0)
+    factors = (length / lengths).clamp(max=1).nan_to_num(0)
+    return torch.cat([factors @ each.nan_to_num_(0, 0, 0) for each in exact])
 
 
 def _refuse_layers_that_tie_rows(network: nn.Module) -> None:

@@ -28,7 +28,7 @@ def noisy_gradients(
     """Spend `budget` evenly on the plan's steps. An empty batch is a step like any other."""
     parameters = trainable(network)
     patients = Patients(counter, cells, parameters[0].device)
-    clipper = Clipper(network, loss, patients, plan.clip)
+    clipper = Clipper(network, loss, patients, plan.clip, plan.rate * noisy_rows)
     mechanism = SampledGaussian.costing(
         budget.rho / plan.steps, plan.clip, plan.rate, budget.highest_order
     )

@@ -1,6 +1,6 @@
 """Real rows as tensors, grouped by patient."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -29,6 +29,15 @@ class Patients:
 
     def __len__(self) -> int:
         return len(self._sizes)
+
+    def in_groups(self, patients: Ints, rows: int) -> Iterator[Ints]:
+        """These patients in turn, with at most so many rows in a group."""
+        ends = np.append(0, np.cumsum(self._sizes[patients]))
+        start = 0
+        while start < len(patients):
+            stop = int(np.searchsorted(ends, ends[start] + rows, side="right")) - 1
+            yield patients[start:stop]
+            start = stop
 
     def rows_of(self, patients: Ints) -> tuple[Rows, Tensor]:
         """All rows of these patients, and for each row its patient's place among them."""
