@@ -15,6 +15,7 @@ SMOOTHING_PARTS = 6
 SHAPE_ERROR = 0.2
 """How wrong the guessed share of a bin's part may be."""
 STEEPEST_SLOPE = 12.0
+LEAST_WINDOW = 0.12
 SLOPE_LIMIT = 2.5
 RARE_LABEL = 5.0  # in standard deviations of the noise
 SPREAD_WEIGHT = 0.25
@@ -90,9 +91,8 @@ class Histogram:
 
         That one may be a point mass, so the slope to the other neighbour sets a limit.
         """
-        widths = np.diff(self.edges)
-        steps = np.diff(np.log(self.counts[:-1].clip(1e-9) / widths)) / np.diff(self.centres)
-        left, right = np.append(0, steps) * widths, np.append(steps, 0) * widths
+        left = _rise_from_below(self.edges, self.counts[:-1])
+        right = -_rise_from_below(-self.edges[::-1], self.counts[-2::-1])[::-1]
         to_denser = np.abs(np.where(left < 0, left, right)).clip(max=STEEPEST_SLOPE)
         limit = np.minimum(SLOPE_LIMIT * np.minimum(np.abs(left), np.abs(right)), STEEPEST_SLOPE)
         direction = np.sign(left) * (np.sign(left) == np.sign(right))
@@ -107,6 +107,17 @@ class Histogram:
         ranks = np.argsort(np.argsort(-self.counts))
         is_rare = (self.counts < RARE_LABEL * np.sqrt(self.variances)) | (ranks >= labels)
         return np.where(is_rare, -1, np.arange(len(ranks)))
+
+
+def _rise_from_below(edges: Floats, counts: Floats) -> Floats:
+    """The slope of the log density from just below each bin, times the bin's width."""
+    widths = np.diff(edges)
+    # One narrow neighbour would be too noisy a witness for a wide bin.
+    windows = np.maximum(widths[:-1], widths[1:] * LEAST_WINDOW)
+    below = np.append(0, np.cumsum(counts))
+    inside = below[1:-1] - np.interp(edges[1:-1] - windows, edges, below)
+    rises = np.log(counts[1:].clip(1e-9) / widths[1:]) - np.log(inside.clip(1e-9) / windows)
+    return np.append(0, rises * 2 * widths[1:] / (widths[1:] + windows))
 
 
 def even_groups(weights: Floats, groups: int) -> Ints:
