@@ -25,7 +25,10 @@ def yaml(tmp_path):
 @pytest.mark.parametrize(
     ("column", "start"),
     [
-        ({"type": "integer", "min": 0}, ".max: missing; add it. The highest value"),
+        ({"type": "date", "min": "31.12.2020"}, ".min: is not a date. Write it as 2015-12-31."),
+        ({"type": "date", "min": "2021-01-01", "max": "2020-01-01"}, ".max: is below min"),
+        ({"type": "date", "format": "%d.%m.%Q"}, ".format: holds %Q. Choose from: %Y"),
+        ({"type": "date", "format": "DD.MM.YYYY"}, ".format: should be `sas`, `excel`, or a"),
         (INTEGER | {"min": 10}, ".max: is below min. Swap them."),
         (INTEGER | {"min": 0.5}, ".min: is not a whole number. Round it"),
         (INTEGER | {"max": "many"}, ".max: should be a number. The highest value"),
@@ -70,7 +73,7 @@ def test_a_wrong_key(keys, start):
 def test_every_problem_is_reported_at_once(yaml):
     text = "nme: x\ncolumns:\n  a: {type: integer, mn: 0, max: x}\n  A: {type: boolean}\n"
     assert sorted(line.split(":")[0] for line in problems(yaml(text))) == [
-        *("columns.A", "columns.a", "columns.a.max", "columns.a.min", "columns.a.mn"),
+        *("columns.A", "columns.a", "columns.a.max", "columns.a.mn"),
         *("name", "nme", "unit"),
     ]
 
