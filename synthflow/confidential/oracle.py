@@ -16,7 +16,7 @@ from synthflow.confidential.mechanisms import noise
 from synthflow.confidential.mechanisms.budget import Budget
 from synthflow.confidential.mechanisms.exponential import Exponential
 from synthflow.confidential.mechanisms.gaussian import Gaussian
-from synthflow.confidential.statistics import moments
+from synthflow.confidential.statistics import moments, terms
 from synthflow.confidential.statistics.counts import Counter
 from synthflow.confidential.statistics.statistic import Statistic
 from synthflow.confidential.training.plan import Plan
@@ -24,6 +24,7 @@ from synthflow.public.arrays import Floats
 from synthflow.public.embedding import Embedding
 from synthflow.public.encoding import Cells
 from synthflow.public.pairs import PairLayout
+from synthflow.public.probes import Probe
 from synthflow.public.schema import Schema
 
 if TYPE_CHECKING:
@@ -103,6 +104,10 @@ class Oracle:
     def sum_products(self, embedding: Embedding, rho: float) -> Noisy:
         """(dimensions, dimensions): the sum of each row's vector times itself."""
         return self._measure(moments.product_sum(self._columns, embedding), rho)
+
+    def sum_terms(self, probe: Probe, rho: float) -> Noisy:
+        """(terms,): the sum of each of the probe's terms over the rows."""
+        return self._measure(terms.term_sums(self._columns, probe), rho)
 
     def pick_pairs(
         self, layout: PairLayout, expected: Floats, handicaps: Floats, picks: int, rho: float

@@ -4,6 +4,7 @@ A run is granted a line: a divergence of at most ρα at each order α up to som
 Gaussian and exponential mechanisms lie on such a line at every order, and add their ρ.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -40,6 +41,12 @@ def largest_rho(epsilon: float, delta: float) -> float:
     order = best_order(epsilon, delta)
     # A hair less, so that rounding never carries a sum of shares past ε.
     return float(epsilon - conversion_gap(order, delta)) / order * (1 - 1e-9)
+
+
+def largest_advantage(epsilon: float, delta: float) -> float:
+    """The most by which any test says yes more often for a member than for an outsider."""
+    without_delta = math.tanh(epsilon / 2)
+    return without_delta + delta * (1 - without_delta)
 
 
 def threshold_delta(delta: float) -> float:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,9 +14,11 @@ from synthflow.errors import InputError
 from synthflow.public.folders import staging
 from synthflow.public.guarantee import Record
 from synthflow.public.models.model import Model, load
+from synthflow.public.notebook import summary_html
 from synthflow.public.schema import PatientUnit
 from synthflow.public.selection import Standing
 from synthflow.public.tables import to_pandas
+from synthflow.public.verdict import FIGURES_FILE, Use, Verdict
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,6 +82,30 @@ class Release:
     def __repr__(self) -> str:
         size = f"ε = {self.manifest.epsilon:g}, {self.manifest.rows:,} rows"
         return f"<release of {self.manifest.account}, {size}, in {self.folder}>"
+
+    def _repr_html_(self) -> str:
+        made = self.manifest
+        unit = "row" if made.unit == "row" else "patient"
+        lines = [
+            f"{made.rows:,} rows by {made.synthesizer}. Each {unit} is protected at "
+            f"ε = {made.epsilon:g}, δ = {made.delta:g}. The full report is {self.report}.",
+            *made.warnings,
+        ]
+        rows = [(use.title, use.grade, use.reason) for use in self.uses]
+        return summary_html(f"Synthetic {made.account}", lines, rows)
+
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        """None if its file is gone or damaged, which must not stop later releases."""
+        try:
+            return Verdict.model_validate_json((self.folder / FIGURES_FILE).read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    @property
+    def uses(self) -> tuple[Use, ...]:
+        """What the table is good for, and what it is not."""
+        return self.verdict.uses if self.verdict else ()
 
     @property
     def report(self) -> Path:

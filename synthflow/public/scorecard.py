@@ -1,19 +1,26 @@
-"""The scorecard: noisy counts of the real table, which a synthetic one is judged against."""
+"""The scorecard: noisy counts and sums of the real table, to judge a synthetic one against."""
 
 import itertools
 import math
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from synthflow.public.arrays import Columns, Floats
 from synthflow.public.encoding import Cells
+from synthflow.public.estimates import Measured
+from synthflow.public.probes import TAIL, Averages, Links, Predictor
 from synthflow.public.schema import LabelColumn, NumericColumn, Schema
 
 RANGES = 8
 SINGLE_VALUES = 12
+RARE = 0.005
+"""Of single values, those at either end share a cell until it holds this share of the rows."""
 LABELS = 15
-TAIL = 0.02
+COARSE_CELLS = 3
+
+Asked = TypeVar("Asked")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,29 +32,56 @@ class Axis:
 
 
 @dataclass(frozen=True, eq=False)
-class Scorecard:
+class Counts:
+    """Tables of noisy real counts."""
+
     axes: tuple[Axis, ...]
-    counts: tuple[Floats, ...]
-    """The noisy real counts along each axis."""
-    pairs: tuple[tuple[Cells, ...], ...]
-    """Two-column tables, measured only where candidates must be told apart."""
-    pair_counts: tuple[Floats, ...]
+    columns: tuple[Floats, ...]
+    """Along each axis."""
+    pair_axes: tuple[tuple[Axis, Axis], ...]
+    pairs: tuple[Floats, ...]
     sigma: float
+
+
+@dataclass(frozen=True, eq=False)
+class Sums(Generic[Asked]):
+    """The noisy sums of a probe's terms over the real rows."""
+
+    probe: Asked
+    values: Floats
+    sigma: float
+
+
+@dataclass(frozen=True, eq=False)
+class Scorecard:
+    rows: Measured
+    counts: Counts
+    averages: Sums[Averages] | None
+    links: Sums[Links] | None
+    prediction: Sums[Predictor] | None
     repairs: Floats
     """(columns, 2) noisy counts of invalid cells and of clamped ones."""
     repairs_sigma: float
 
 
-def choose_axes(schema: Schema, synthetic: Columns) -> tuple[Axis, ...]:
-    """Readable cells, placed by synthetic rows, so that placing them costs no budget."""
+def shown(column: NumericColumn, value: float) -> str:
+    """A column's value as text. Every one that a report shows passes through here."""
+    return f"{value + 0.0:,.12g}"
+
+
+def choose_axes(schema: Schema, synthetic: Columns, coarse: bool = False) -> tuple[Axis, ...]:
+    """Readable cells, placed by synthetic rows, so that placing them costs no budget.
+
+    Coarse ones are for tables of two columns, whose cells would else hold nothing but noise.
+    """
     axes = []
     for name, column in schema.modelled.items():
         values = synthetic[name][~np.isnan(synthetic[name])]
-        axis = (
-            _ranges(name, column, values)
-            if isinstance(column, NumericColumn)
-            else _labels(name, column, values)
-        )
+        if isinstance(column, NumericColumn):
+            cuts = _cuts(column, values if len(values) else np.array([column.min, column.max]))
+            axis = _ranges(name, column, _fewer(cuts, values) if coarse else cuts)
+        else:
+            axis = _labels(name, column, values, COARSE_CELLS if coarse else LABELS)
         axes.append(_with_gaps(axis) if column.nullable else axis)
     return tuple(axes)
 
@@ -57,34 +91,48 @@ def _with_gaps(axis: Axis) -> Axis:
     return Axis(Cells(axis.cells.column, axis.cells.edges, of_bin), (*axis.captions, "(gap)"))
 
 
-def _labels(name: str, column: LabelColumn, codes: Floats) -> Axis:
+def _labels(name: str, column: LabelColumn, codes: Floats, limit: int) -> Axis:
     labels = column.labels
     counts = np.bincount(codes.astype(int), minlength=len(labels))
-    most = LABELS if len(labels) > LABELS + 1 else len(labels)
-    shown = np.sort(np.argsort(-counts, kind="stable")[:most])
+    most = limit if len(labels) > limit + 1 else len(labels)
+    kept = np.sort(np.argsort(-counts, kind="stable")[:most])
     of_bin = np.full(len(labels), most)
-    of_bin[shown] = np.arange(most)
-    captions = [labels[code] for code in shown] + ["(other labels)"] * (most < len(labels))
+    of_bin[kept] = np.arange(most)
+    captions = [labels[code] for code in kept] + ["(other labels)"] * (most < len(labels))
     return Axis(
         Cells(name, np.arange(len(labels) + 1) - 0.5, np.append(of_bin, 0)), tuple(captions)
     )
 
 
-def _ranges(name: str, column: NumericColumn, values: Floats) -> Axis:
+def _ranges(name: str, column: NumericColumn, cuts: Floats) -> Axis:
     """Each cell starts at a round number and ends before the next."""
-    whole = column.type == "integer"
-    if whole and column.max - column.min < SINGLE_VALUES:
-        cuts = np.arange(column.min, column.max) + 1
-    else:
-        cuts = _round_cuts(values if len(values) else np.array([column.min, column.max]), whole)
-    starts = np.append(column.min, cuts[(column.min < cuts) & (cuts <= column.max)])
+    starts = np.append(column.min, cuts)
     captions = [
-        _caption(a, b - 1, " to ") if whole else _caption(a, b, " to <")
+        _caption(column, a, b - 1, " to ") if column.places == 0 else _caption(column, a, b, " to <")
         for a, b in itertools.pairwise(starts)
     ]
-    captions.append(_caption(starts[-1], column.max, " to "))
+    captions.append(_caption(column, starts[-1], column.max, " to "))
     cells = Cells(name, np.append(starts, np.inf), np.append(np.arange(len(starts)), 0))
     return Axis(cells, tuple(captions))
+
+
+def _cuts(column: NumericColumn, values: Floats) -> Floats:
+    whole = column.places == 0
+    low, high = np.quantile(values, [RARE, 1 - RARE], method="nearest")
+    if whole and high - low < SINGLE_VALUES:
+        cuts = np.arange(low, high) + 1 if high > low else np.array([low, low + 1])
+    else:
+        cuts = _round_cuts(values, whole)
+    return cuts[(column.min < cuts) & (cuts <= column.max)]
+
+
+def _fewer(cuts: Floats, values: Floats) -> Floats:
+    """The cuts that come nearest to making a few cells of equal size."""
+    if len(cuts) < COARSE_CELLS:
+        return cuts
+    below = np.searchsorted(np.sort(values), cuts)
+    wanted = len(values) * np.arange(1, COARSE_CELLS) / COARSE_CELLS
+    return np.unique(cuts[np.abs(below - wanted[:, None]).argmin(axis=1)])
 
 
 def _round_cuts(values: Floats, whole: bool) -> Floats:
@@ -106,5 +154,5 @@ def _round_up(size: float) -> float:
     return next(step * power for step in (1, 2, 5, 10) if step * power >= size * 0.9)
 
 
-def _caption(low: float, high: float, joint: str) -> str:
-    return f"{low:,.12g}" if low == high else f"{low:,.12g}{joint}{high:,.12g}"
+def _caption(column: NumericColumn, low: float, high: float, joint: str) -> str:
+    return joint.join(shown(column, end) for end in dict.fromkeys((low, high)))

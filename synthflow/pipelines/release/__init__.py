@@ -50,7 +50,7 @@ def release(
 
     with staging(out) as staged:
         reading = Reading(data, recipe.on_invalid, unattended=unattended_key is not None)
-        tiers, receipt = gate.admit(reading, bill, partial(make_tier, contenders))
+        tiers, receipt = gate.admit(reading, bill, partial(make_tier, contenders, recipe.target))
         manifest = write_release(staged, tiers, receipt)
         publish(staged, out / manifest.id)
     output.update_listing(out)

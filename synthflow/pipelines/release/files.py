@@ -8,7 +8,8 @@ from synthflow.pipelines.release.tier import Tier
 from synthflow.public.datapackage import write_datapackage
 from synthflow.public.release import CSV_FILE, PARQUET_FILE, Manifest
 from synthflow.public.tables import to_arrow, write_table
-from synthflow.report.pages import write_report, write_tiers_report
+from synthflow.report.release import write_report, write_tiers_report
+from synthflow.report.release.figures import Evidence
 
 
 def write_release(folder: Path, tiers: Sequence[Tier], receipt: Receipt) -> Manifest:
@@ -52,6 +53,7 @@ def _write_tier(folder: Path, tier: Tier, receipt: Receipt) -> Manifest:
     write_table([table], folder / PARQUET_FILE)
     model.write_into(folder / "model")
     write_datapackage(folder, model.schema, manifest)
-    write_report(folder, manifest, receipt.balance, tier.scorecard, tier.synthetic)
+    evidence = Evidence(model.schema, tier.synthetic, tier.scorecard, tier.standings, tier.spending)
+    write_report(folder, manifest, receipt.balance, evidence)
     manifest.write_into(folder)
     return manifest

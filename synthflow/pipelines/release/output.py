@@ -5,7 +5,7 @@ from pathlib import Path
 from synthflow.errors import InputError
 from synthflow.ledger import book
 from synthflow.public.release import LATEST_LINK, Release, point_latest_to, releases_in
-from synthflow.report.pages import write_index
+from synthflow.report.index import INDEX_FILES, write_index
 
 
 def refuse_unfit(out: Path) -> None:
@@ -18,7 +18,7 @@ def refuse_unfit(out: Path) -> None:
                 "restored from an old backup, and would understate what these patients have paid.",
                 "Restore the ledger, or point SYNTHFLOW_HOME at the one that made that release.",
             )
-    for path in out / LATEST_LINK, out / "index.html":
+    for path in (out / name for name in (LATEST_LINK, *INDEX_FILES)):
         if path.is_dir() and not path.is_symlink():
             raise InputError(f"{path} is a folder, but a release needs the name. Move it away.")
 
