@@ -27,6 +27,7 @@ def home(tmp_path_factory, monkeypatch):
     """Every test has a ledger of its own."""
     folder = tmp_path_factory.mktemp("state") / "home"
     monkeypatch.setenv("SYNTHFLOW_HOME", str(folder))
+    monkeypatch.delenv("SYNTHFLOW_LEDGER_URL", raising=False)
     return folder
 
 

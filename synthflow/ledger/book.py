@@ -8,8 +8,10 @@ from datetime import UTC, datetime
 import sqlalchemy as sql
 
 from synthflow.errors import InputError, RunError
+from synthflow.ledger import decisions
 from synthflow.ledger.account import Account
-from synthflow.ledger.database import accounts, charges, transaction
+from synthflow.ledger.database import transaction
+from synthflow.ledger.tables import accounts, charges
 from synthflow.public import accounting
 from synthflow.public.accounting import Cost, Epsilon
 from synthflow.public.guarantee import Balance, Charge
@@ -96,12 +98,20 @@ def charge_ids() -> dict[str, str]:
 def balances(name: str | None = None) -> list[Balance]:
     """Every account, or the one with this name."""
     with transaction() as connection:
-        names = _names(connection)
-        found = [_find(connection, each) for each in (names if name is None else [name])]
-    if name is not None and not any(found):
-        cure = suggest(name, names) if names else "The first fit or release opens one."
-        raise InputError(f"The ledger has no account '{name}'. {cure}")
-    return [account.balance() for account in found if account]
+        wanted = names(connection) if name is None else [name]
+        return [existing(connection, each).balance() for each in wanted]
+
+
+def room_for(bill: Bill) -> int:
+    """How many runs like this one the account can still pay for."""
+    with transaction() as connection:
+        account = _stored(connection, bill.schema).serving(bill.schema, bill.delta)
+    return account.room_for(bill.cost(account))
+
+
+def decide(name: str, action: decisions.Action, release_id: str) -> None:
+    with transaction() as connection:
+        decisions.record(connection, existing(connection, name).name, action, release_id)
 
 
 class _Cap(Spec):
@@ -113,7 +123,7 @@ def set_cap(name: str, epsilon: float) -> Balance:
     """Change an account's lifetime ε, or open an account with it."""
     cap = _Cap.parse({"epsilon": epsilon}).epsilon
     with transaction() as connection:
-        account = (_find(connection, name) or Account.opened(name, cap)).with_cap(cap)
+        account = (find(connection, name) or Account.opened(name, cap)).with_cap(cap)
         if account.spent > account.capacity:
             raise InputError(
                 f"Account '{name}' cannot promise a lifetime ε of {cap:g}, given what it has spent "
@@ -121,6 +131,7 @@ def set_cap(name: str, epsilon: float) -> Balance:
                 f"The lowest true cap is {cap + account.spent - account.capacity + 5e-4:.3f}."
             )
         _save(connection, account)
+        decisions.record(connection, account.name, "set cap", f"{cap:g}")
     return account.balance()
 
 
@@ -142,20 +153,31 @@ def _admitting(connection: sql.Connection, bill: Bill) -> Account:
             "This run was charged before and left no output, and a charge buys one draw of "
             "noise. Start a new run, which pays again."
         )
-    schema = bill.schema
-    stored = _find(connection, schema.name) or Account.opened(schema.name, schema.lifetime_epsilon)
-    account = stored.serving(schema, bill.delta)
+    stored = _stored(connection, bill.schema)
+    account = stored.serving(bill.schema, bill.delta)
     account.admit(bill.cost(account), just_lowered=account.cap < stored.cap)
     return account
 
 
-def _names(connection: sql.Connection) -> list[str]:
+def _stored(connection: sql.Connection, schema: Schema) -> Account:
+    return find(connection, schema.name) or Account.opened(schema.name, schema.lifetime_epsilon)
+
+
+def existing(connection: sql.Connection, name: str) -> Account:
+    if account := find(connection, name):
+        return account
+    known = names(connection)
+    cure = suggest(name, known) if known else "The first fit or release opens one."
+    raise InputError(f"The ledger has no account '{name}'. {cure}")
+
+
+def names(connection: sql.Connection) -> list[str]:
     return list(connection.scalars(sql.select(accounts.c.name).order_by(accounts.c.name)))
 
 
-def _find(connection: sql.Connection, name: str) -> Account | None:
+def find(connection: sql.Connection, name: str) -> Account | None:
     """Names that look alike are one account: a second one would hide the patients' total."""
-    name = next((each for each in _names(connection) if fold(each) == fold(name)), name)
+    name = next((each for each in names(connection) if fold(each) == fold(name)), name)
     found = connection.execute(accounts.select().where(accounts.c.name == name)).mappings().first()
     rows = connection.execute(
         charges.select().where(charges.c.account == name).order_by(charges.c.number)

@@ -1,73 +1,100 @@
-"""The ledger's tables, and transactions that exclude each other across processes."""
+"""Transactions on the ledger that exclude each other, across processes and hosts."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sql
 
-from synthflow.errors import RunError
+from synthflow.errors import InputError, RunError
 from synthflow.ledger.home import home
+from synthflow.ledger.tables import migrate
 
-FORMAT = 1
+URL_VARIABLE = "SYNTHFLOW_LEDGER_URL"
 LOCK_WAIT_SECONDS = 60
+CONNECT_SECONDS = 30
 
-_tables = sql.MetaData()
 
-versions = sql.Table("versions", _tables, sql.Column("format", sql.Integer, primary_key=True))
+@dataclass(frozen=True)
+class SQLite:
+    path: Path
 
-accounts = sql.Table(
-    "accounts",
-    _tables,
-    sql.Column("name", sql.Text, primary_key=True),
-    sql.Column("cap", sql.Double, nullable=False),
-    sql.Column("schema_cap", sql.Double),
-    sql.Column("delta", sql.Double, nullable=False),
-    sql.Column("renyi_order", sql.Double, nullable=False),
-    sql.Column("unit", sql.Text),
-)
+    # EXTRA also syncs the folder, so that a power cut cannot undo a charge.
+    opening = ("PRAGMA synchronous = EXTRA", "BEGIN IMMEDIATE")
 
-charges = sql.Table(
-    "charges",
-    _tables,
-    sql.Column("number", sql.Integer, primary_key=True),
-    sql.Column("id", sql.Text, nullable=False, unique=True),
-    sql.Column("key", sql.Text, nullable=False, unique=True),
-    sql.Column("account", sql.Text, sql.ForeignKey(accounts.c.name), nullable=False, index=True),
-    sql.Column("time", sql.Text, nullable=False),
-    sql.Column("purpose", sql.Text, nullable=False),
-    sql.Column("epsilon", sql.Double, nullable=False),
-    sql.Column("curve", sql.JSON, nullable=False),
-    sql.Column("threshold_delta", sql.Double, nullable=False),
-)
+    def engine(self) -> sql.Engine:
+        if not self.path.exists():
+            self.path.touch(mode=0o600)
+        url = sql.URL.create("sqlite", database=str(self.path))
+        options = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
+        return sql.create_engine(url, poolclass=sql.NullPool, connect_args=options)
+
+    def failure(self, cause: BaseException) -> RunError:
+        cure = "Check the disk and the file's permissions, or restore it from a backup."
+        return RunError(f"Cannot use the ledger {self.path}: {cause}. {cure}")
+
+
+@dataclass(frozen=True)
+class PostgreSQL:
+    url: str = field(repr=False)
+
+    opening = (
+        # A stricter level would take its snapshot before the lock, and miss the last charge.
+        "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
+        "SELECT set_config('synchronous_commit', 'on', true) "
+        "WHERE current_setting('synchronous_commit') = 'off'",
+        f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'",
+        # A host that vanishes while it holds the lock must not stop the others for good.
+        f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_WAIT_SECONDS}s'",
+        f"SELECT pg_advisory_xact_lock({int.from_bytes(b'synthflo')})",
+    )
+
+    def engine(self) -> sql.Engine:
+        import psycopg
+
+        def connect() -> Any:
+            return psycopg.connect(self.url, connect_timeout=CONNECT_SECONDS)
+
+        return sql.create_engine("postgresql+psycopg://", poolclass=sql.NullPool, creator=connect)
+
+    def failure(self, cause: BaseException) -> RunError:
+        """The driver's text is withheld: it quotes a malformed URL, password and all."""
+        return RunError(
+            f"Cannot use the ledger at ${URL_VARIABLE} ({type(cause).__name__}). Check that the "
+            "server runs and has room, and the URL's host, database, user and password."
+        )
+
+
+def configured() -> SQLite | PostgreSQL:
+    if not (url := os.environ.get(URL_VARIABLE, "").strip()):
+        return SQLite(home() / "ledger.sqlite")
+    scheme, _, address = url.partition("://")
+    if scheme.partition("+")[0] not in ("postgres", "postgresql"):
+        raise InputError(
+            f"${URL_VARIABLE} is no PostgreSQL URL. Write "
+            "`postgresql://USER:PASSWORD@HOST/DATABASE`, or unset it to use SQLite."
+        )
+    return PostgreSQL(f"postgresql://{address}")
+
+
+def is_at_hand() -> bool:
+    """Whether there is a ledger to ask. A transaction would start an empty one."""
+    database = configured()
+    return isinstance(database, PostgreSQL) or database.path.exists()
 
 
 @contextmanager
-def transaction() -> Iterator[sql.Connection]:
+def transaction(database: SQLite | PostgreSQL | None = None) -> Iterator[sql.Connection]:
     """Hold the ledger's write lock. Leaving without an error commits durably."""
-    path = home() / "ledger.sqlite"
-    engine = sql.create_engine(
-        sql.URL.create("sqlite", database=str(path)),
-        poolclass=sql.NullPool,
-        connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
-    )
+    database = database or configured()
     try:
-        if not path.exists():
-            path.touch(mode=0o600)
-        with engine.begin() as connection:
-            # EXTRA also syncs the folder, so that a power cut cannot undo a charge.
-            connection.exec_driver_sql("PRAGMA synchronous = EXTRA")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            _prepare(connection)
+        with database.engine().begin() as connection:
+            for statement in database.opening:
+                connection.exec_driver_sql(statement)
+            migrate(connection)
             yield connection
-    except (sql.exc.DBAPIError, OSError) as error:
-        cause = getattr(error, "orig", None) or error
-        cure = "Check the disk and the file's permissions, or restore it from a backup."
-        raise RunError(f"Cannot use the ledger {path}: {cause}. {cure}") from None
-
-
-def _prepare(connection: sql.Connection) -> None:
-    if not sql.inspect(connection).has_table(versions.name):
-        _tables.create_all(connection)
-        connection.execute(versions.insert().values(format=FORMAT))
-    if connection.execute(sql.func.max(versions.c.format).select()).scalar_one() > FORMAT:
-        raise RunError("A newer synthflow wrote this ledger. Upgrade to use it.")
+    except (sql.exc.DBAPIError, OSError, UnicodeError) as error:
+        raise database.failure(getattr(error, "orig", None) or error) from None

@@ -169,7 +169,7 @@ def test_a_lost_ledger_stops_a_release_into_the_same_folder(clinic, home):
 def test_a_damaged_or_newer_ledger_is_never_started_afresh(home):
     charge(1)
     with closing(sqlite3.connect(home / "ledger.sqlite")) as connection, connection:
-        connection.execute("update versions set format = format + 1")
+        connection.execute("update versions set format = format + 100")
     with pytest.raises(RunError, match="A newer synthflow"):
         charge(1)
     (home / "ledger.sqlite").write_bytes(b"not a database" * 100)
