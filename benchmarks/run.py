@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 import synthflow
-from synthflow.public.spec import read_yaml
+from synthflow.public.documents import read_yaml
 
 PEERS = Path(__file__).with_name("peers.csv")
 PEERS_EPSILON = 1

@@ -1,5 +1,6 @@
 """Jobs: what to make from which table, and at what cost."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -9,8 +10,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 from synthflow.errors import InputError
 from synthflow.public.accounting import DEFAULT_DELTA, Delta, Epsilon
 from synthflow.public.addresses import safe_address
+from synthflow.public.documents import read_yaml
 from synthflow.public.schema import Label, Schema
-from synthflow.public.spec import Spec, read_yaml
+from synthflow.public.spec import Spec
 from synthflow.public.text import suggest
 
 SMALLEST_SIZE = 10
@@ -83,19 +85,38 @@ class StudyRecipe(Recipe):
     _one_or_many_sizes = field_validator("sizes", mode="before")(_listed)
 
 
+class Query(Spec):
+    """A table that a database gives."""
+
+    url_env: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The name of the environment variable that holds the database's URL, and not the URL."""
+    query: str
+    """One SELECT statement, each of whose rows is made from one patient's records alone."""
+
+
 class Job(StudyRecipe):
     """A recipe with its files. Paths are relative to the job file."""
 
     name: Label
     """What the job is called. The default is the file's name without its ending."""
-    data: Path
-    """The real table: a CSV file, which may be gzipped, or a Parquet file."""
+    data: Path | Query
+    """The real table: a file, a pattern as in `visits/*.csv`, or `{url_env: NAME, query: SQL}`."""
     schema_file: Path = Field(alias="schema")
     """The schema's YAML file."""
     out: Path
     """The folder that takes the job's output."""
     holdout: Path | None = None
     """For a study: other patients' rows, to test predictions on. The default is a 20% split."""
+
+    @field_validator("data", mode="plain", json_schema_input_type=Path | Query)
+    @classmethod
+    def _one_kind_of_data(cls, data: object) -> Path | Query:
+        # Choosing the branch here gives one error where a union would give two.
+        if isinstance(data, Mapping | Query):
+            return Query.model_validate(data)
+        if not isinstance(data, str | Path):
+            raise ValueError("should be a path, or `{url_env: NAME, query: SQL}`.")
+        return Path(data)
 
     @classmethod
     def load(cls, path: Path | str, **overrides: object) -> Self:
@@ -104,8 +125,18 @@ class Job(StudyRecipe):
         content = {"name": path.stem} | read_yaml(path)
         for key in ("data", "schema", "out", "holdout"):
             if isinstance(content.get(key), str):
+                refuse_url(content[key])
                 content[key] = (path.parent / Path(content[key]).expanduser()).resolve()
         return cls.parse(content | given(overrides), str(path))
+
+
+def refuse_url(path: Path | str) -> None:
+    """Messages show paths, and a URL given as one may hold a password."""
+    if re.match(r"[\w+]{2,}:/", str(path)):
+        raise InputError(
+            "A URL is not a path. Keep a database's URL in an environment variable, and write "
+            "`data: {url_env: NAME, query: SQL}` in a job file."
+        )
 
 
 def check_target(target: str | None, schema: Schema) -> None:

@@ -1,7 +1,6 @@
 """The base of everything that users write in YAML, and its error messages."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, Self
 
 from pydantic import (
@@ -12,12 +11,9 @@ from pydantic import (
     model_validator,
 )
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
-from ruamel.yaml import YAML
-from ruamel.yaml.constructor import SafeConstructor
-from ruamel.yaml.error import MarkedYAMLError
 
 from synthflow.errors import InputError
-from synthflow.public.text import decode, suggest
+from synthflow.public.text import suggest
 
 Place = tuple[str | int, ...]
 Problem = tuple[Place, str]
@@ -127,44 +123,3 @@ def _detail(problem: Problem) -> InitErrorDetails:
 
 def _line(source: str, error: ErrorDetails) -> str:
     return ": ".join(filter(None, [source, ".".join(map(str, error["loc"])), error["msg"]]))
-
-
-class _AsSpelled(SafeConstructor):
-    """Leaves scalars as text, so that labels such as `0123`, `1.10` and `true` keep their form."""
-
-    def construct_sequence(self, node: Any, deep: bool = False) -> Any:
-        for item in node.value:  # in a list, `NULL` is a label too
-            if item.tag == "tag:yaml.org,2002:null":
-                item.tag = "tag:yaml.org,2002:str"
-        return super().construct_sequence(node, deep)
-
-
-for _tag in ("int", "float", "bool", "timestamp", "value"):
-    _AsSpelled.add_constructor(f"tag:yaml.org,2002:{_tag}", SafeConstructor.construct_yaml_str)
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    reader = YAML(typ="safe", pure=True)
-    reader.Constructor = _AsSpelled
-    try:
-        content = reader.load(decode(path.read_bytes()))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except Exception as error:  # odd text makes the reader raise more than its own errors
-        raise InputError(f"{path} is not valid YAML{_where(error)}.") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{path} holds no `key: value` lines. Is it the YAML file that you meant?")
-    return content
-
-
-def _where(error: Exception) -> str:
-    """The line, but nothing of its text: a table may have been given by mistake."""
-    if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
-        return ". Save it as plain text"
-    line = f" at line {error.problem_mark.line + 1}"
-    if "duplicate key" in str(error.problem):
-        return f"{line}. A key stands twice; remove one"
-    return (
-        f"{line}. Check its brackets and indent, use plain spaces (no tabs or no-break spaces), "
-        "and put quotes around text that starts with a sign such as > or *"
-    )

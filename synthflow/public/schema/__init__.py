@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
 from synthflow.public.accounting import Epsilon
+from synthflow.public.documents import read_yaml
 from synthflow.public.schema.columns import (
     BooleanColumn,
     CategoryColumn,
@@ -22,7 +23,7 @@ from synthflow.public.schema.columns import (
     ValueColumn,
 )
 from synthflow.public.schema.rules import Rule, rule_problems
-from synthflow.public.spec import Problem, Spec, read_yaml, type_of
+from synthflow.public.spec import Problem, Spec, type_of
 from synthflow.public.text import fold_name
 
 __all__ = [
