@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
 
@@ -17,7 +18,8 @@ def decode(data: bytes) -> str:
 
 def as_utf8(data: bytes) -> bytes:
     """Each stretch of non-ASCII bytes is decoded alone, so that one cell cannot change another."""
-    if data.isascii():
+    with suppress(UnicodeDecodeError):
+        data.decode()
         return data
     # After a space, no stretch is taken for a byte order mark.
     recode = cache(lambda stretch: decode(b" " + stretch)[1:].encode())

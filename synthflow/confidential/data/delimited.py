@@ -1,9 +1,11 @@
-"""CSV files as people save them. The schema's names decide the separator and the header's line."""
+"""CSV files as people save them. The wanted names decide the separator and the header's line."""
 
 import codecs
 import csv
 import io
 import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -11,62 +13,79 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from synthflow.confidential.data.headers import HEADER_WITHIN_LINES, Candidate, Wanted
+from synthflow.confidential.data.limits import SizeLimit
 from synthflow.confidential.data.quotes import Quoting
-from synthflow.confidential.data.raw import Places, RawTable, match_header, wanted_columns
+from synthflow.confidential.data.raw import Places, RawTable, Source
 from synthflow.errors import InputError
-from synthflow.public.schema import Schema
 from synthflow.public.tables import compression_of
-from synthflow.public.text import as_utf8, fold_name
+from synthflow.public.text import as_utf8
 
 SEPARATORS = ",;\t|"
-HEADER_WITHIN_LINES = 100
+BLOCK_BYTES = 2**20
 LONGEST_ROW_BYTES = 2**30
 """A longer row fails the whole file, so this is far beyond what one patient can bring."""
 
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 
 
-class DelimitedFile:
-    def __init__(self, path: Path, schema: Schema) -> None:
-        self.name = str(path)
-        with pa.input_stream(path, compression_of(path)) as stream:
-            self._text = _file_as_utf8(stream.read())
-        header_end, self._separator, header = self._find_header(schema)
-        self._start = next(_LINE.finditer(self._text, header_end)).end()
-        self._header_line = len(self._text[:header_end].splitlines())
-        self._places = match_header(header, schema, self.name)
-        self._width = len(header)
-        all_nullable = all(column.nullable for column in schema.modelled.values())
-        self._row_may_be_blank = all_nullable and len(self._places) == len(schema.modelled)
-
-    def _find_header(self, schema: Schema) -> tuple[int, str, list[str]]:
-        """The end, separator and cells of the first row with all the schema's names, or most."""
-        wanted = set(map(fold_name, wanted_columns(schema)))
-        quotings = {separator: Quoting(separator) for separator in SEPARATORS}
-        best, most = None, 0
-        for line in islice(_LINE.finditer(self._text), HEADER_WITHIN_LINES):
-            for separator, quoting in quotings.items():
-                row = quoting.row_at(self._text, line.start())
-                cells = _split(row.decode(), separator)
-                found = len(wanted.intersection(map(fold_name, cells)))
-                if found > most:
-                    best, most = (line.start() + len(row), separator, cells), found
-            if most == len(wanted):
-                break
-        if best:
-            return best
-        if not self._text.strip():
+class DelimitedFile(Source):
+    def __init__(self, path: Path, wanted: Wanted) -> None:
+        self.name, self._path = str(path), path
+        with self._stream() as stream:
+            head = _file_as_utf8(stream.read(BLOCK_BYTES))
+        if not head.strip():
             raise InputError(f"{self.name} is empty. Export the table again, with its header.")
-        raise InputError(
-            f"{self.name} has no header with the schema's columns ({', '.join(schema.columns)}) "
-            f"in its first {HEADER_WITHIN_LINES} lines. Save it as CSV with a header, or Parquet."
-        )
+        header = wanted.find_header(_first_rows(head), self.name)
+        self._down_to_header = head[: header.end]
+        self._separator, self._width = header.layout, len(header.cells)
+        self._places = wanted.places(header.cells, self.name)
+        self._keeps_blank_rows = wanted.keeps_blank_rows
+        self._keeps_empty_lines = wanted.keeps_blank_rows and self._width == 1
+        self.decimal_mark = "," if self._separator == ";" else "."
 
-    def read(self) -> RawTable:
-        body = Quoting(self._separator).without_strays(self._text[self._start :], self._width)
-        if not self._row_may_be_blank:
-            body = _with_blank_rows_emptied(body, self._separator)
-        keeps_empty_lines = self._row_may_be_blank and self._width == 1
+    def read(self, limit: SizeLimit) -> RawTable:
+        self._measure(limit)
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            tables, ragged = zip(*threads.map(self._parse, self._pieces()), strict=True)
+        columns = dict(zip(self._places, pa.concat_tables(tables).columns, strict=True))
+        return RawTable(columns, self.decimal_mark, sum(ragged), self._line_numbers)
+
+    def _stream(self) -> io.BufferedReader:
+        return io.BufferedReader(pa.input_stream(self._path, compression_of(self._path)))
+
+    def _measure(self, limit: SizeLimit) -> None:
+        """Before any of it is held: a small file can unpack into more than memory holds."""
+        lines = size = 0
+        with self._stream() as stream:
+            while block := stream.read(BLOCK_BYTES):
+                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                size += len(block)
+                limit.enforce(self.name, lines - 1, size)
+
+    def _blocks(self) -> Iterator[bytes]:
+        """The text below the header, cut at line ends."""
+        with self._stream() as stream:
+            first = stream.read(BLOCK_BYTES)
+            first += stream.read() if first.startswith(_UTF16_MARKS) else stream.readline()
+            first = _file_as_utf8(first)
+            if not first.startswith(self._down_to_header):
+                raise InputError(f"{self.name} changed while it was read. Let its export finish.")
+            yield first.removeprefix(self._down_to_header)
+            while block := stream.read(BLOCK_BYTES):
+                yield _without_marks(block + stream.readline())
+
+    def _pieces(self) -> Iterator[bytes]:
+        """Runs of whole rows. From the first odd quote on, a line end may be within a row."""
+        quoting, blocks = Quoting(self._separator), self._blocks()
+        for piece in blocks:
+            if not quoting.is_plain(piece):
+                piece = quoting.without_strays(b"".join([piece, *blocks]), self._width)
+            yield piece if self._keeps_blank_rows else _blank_rows_emptied(piece, self._separator)
+
+    def _parse(self, piece: bytes) -> tuple[pa.Table, int]:
+        """The wanted columns, and the count of ragged lines."""
         names = [str(place) for place in range(self._width)]
         ragged: list[None] = []
 
@@ -75,45 +94,59 @@ class DelimitedFile:
             return "skip"
 
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(body or b"\n"),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=LONGEST_ROW_BYTES),
+            pa.BufferReader(piece or b"\n"),
+            pyarrow.csv.ReadOptions(
+                column_names=names, block_size=LONGEST_ROW_BYTES, use_threads=False
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=self._separator,
-                newlines_in_values=b'"' in body,
-                ignore_empty_lines=not (keeps_empty_lines and body),
+                newlines_in_values=len(piece) > LONGEST_ROW_BYTES,
+                ignore_empty_lines=not (self._keeps_empty_lines and piece),
                 invalid_row_handler=skip,
             ),
             pyarrow.csv.ConvertOptions(
                 include_columns=[names[place] for place in self._places.values()],
                 column_types=dict.fromkeys(names, pa.string()),
+                check_utf8=False,
             ),
         )
-        return RawTable(
-            dict(zip(self._places, table.columns, strict=True)),
-            decimal_mark="," if self._separator == ";" else ".",
-            ragged=len(ragged),
-            find_places=lambda: self._line_numbers(body, keeps_empty_lines),
-        )
+        return table, len(ragged)
 
-    def _line_numbers(self, body: bytes, keeps_empty_lines: bool) -> Places:
+    def _line_numbers(self) -> Places:
         """Arrow does not tell line numbers, so a message that needs them reads the file again."""
         csv.field_size_limit(LONGEST_ROW_BYTES)
-        reader = csv.reader(io.StringIO(body.decode(), newline=""), delimiter=self._separator)
-        rows, ragged, line = [], [], self._header_line + 1
+        lines = (line for p in self._pieces() for line in io.StringIO(p.decode(), newline=""))
+        reader = csv.reader(lines, delimiter=self._separator)
+        first = len(self._down_to_header.splitlines()) + 1
+        rows, ragged, line = [], [], first
         for cells in reader:
-            if len(cells) == self._width or (keeps_empty_lines and not cells):
+            if len(cells) == self._width or (self._keeps_empty_lines and not cells):
                 rows.append(line)
             elif cells:
                 ragged.append(line)
-            line = self._header_line + reader.line_num + 1
-        return Places("line", np.array(rows, int), ragged)
+            line = first + reader.line_num
+        return Places("line", np.array(rows, int), np.array(ragged, int))
 
 
-def _file_as_utf8(data: bytes) -> bytes:
-    """Without byte order marks, which joined files also have in their middle."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", errors="replace").encode()
-    return as_utf8(data).replace(codecs.BOM_UTF8, b"")
+def _file_as_utf8(start: bytes) -> bytes:
+    if start.startswith(_UTF16_MARKS):
+        start = start.decode("utf-16", errors="replace").encode()
+    return _without_marks(start)
+
+
+def _without_marks(text: bytes) -> bytes:
+    """As UTF-8 without byte order marks, which joined files also have in their middle."""
+    return text if text.isascii() else as_utf8(text).replace(codecs.BOM_UTF8, b"")
+
+
+def _first_rows(text: bytes) -> Iterator[Candidate]:
+    """Each of the first lines, as each separator would split it."""
+    quotings = {separator: Quoting(separator) for separator in SEPARATORS}
+    for line in islice(_LINE.finditer(text), HEADER_WITHIN_LINES):
+        for separator, quoting in quotings.items():
+            row = quoting.row_at(text, line.start())
+            end = next(_LINE.finditer(text, line.start() + len(row))).end()
+            yield Candidate(_split(row.decode(), separator), separator, end)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -123,7 +156,18 @@ def _split(line: str, separator: str) -> list[str]:
         return []
 
 
-def _with_blank_rows_emptied(body: bytes, separator: str) -> bytes:
+def _blank_rows_emptied(rows: bytes, separator: str) -> bytes:
     """Spreadsheets save an empty row as a line of separators."""
+    if not _may_have_blank_rows(rows, separator):
+        return rows
     blank = re.compile(rb'\n(?:[%s \t]|""(?=[^"]))+(?![^\r\n])' % re.escape(separator.encode()))
-    return blank.sub(b"\n", b"\n" + body)[1:]
+    return blank.sub(b"\n", b"\n" + rows)[1:]
+
+
+def _may_have_blank_rows(rows: bytes, separator: str) -> bool:
+    """A look at each line's first two bytes, which spares most files the search."""
+    octets = np.frombuffer(rows or b"\n", np.uint8)
+    starts = np.append(0, np.flatnonzero(octets == ord("\n")) + 1)
+    first, second = (octets.take(starts + ahead, mode="clip") for ahead in (0, 1))
+    empty_quotes = (first == ord('"')) & (second == ord('"'))
+    return bool(np.any(np.isin(first, list(f"{separator} \t".encode())) | empty_quotes))

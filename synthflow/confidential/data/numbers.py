@@ -8,6 +8,7 @@ from synthflow.public.arrays import Floats
 
 _SPACERS = " '’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _OTHER_MARK = {".": ",", ",": "."}
+_SWAPPED_MARKS = bytes.maketrans(b".,", b",.")
 
 
 def read_numbers(
@@ -33,10 +34,39 @@ def read_numbers(
     return values
 
 
+def plain_numbers(cells: pa.ChunkedArray, decimal_mark: str) -> Floats:
+    """The fast way, for cells such as `-70.5`. What it leaves as NaN is for `read_numbers`."""
+    parts = [_plain_numbers(chunk, decimal_mark) for chunk in cells.chunks]
+    return np.concatenate([np.empty(0), *parts])
+
+
+def _plain_numbers(text: pa.StringArray, decimal_mark: str) -> Floats:
+    _, offsets, data = text.buffers()
+    if text.offset or text.null_count or not data:
+        return np.full(len(text), np.nan)
+    bounds = np.frombuffer(offsets, np.int32, len(text) + 1)
+    # Gaps and words such as `inf` are hidden from Arrow: a number ends in a digit.
+    last = np.frombuffer(data, np.uint8).take(bounds[1:] - 1, mode="clip")
+    shown = (bounds[1:] > bounds[:-1]) & (last >= ord("0")) & (last <= ord("9"))
+    if decimal_mark == ",":
+        data = pa.py_buffer(data.to_pybytes().translate(_SWAPPED_MARKS))
+    validity = pa.py_buffer(np.packbits(shown, bitorder="little"))
+    try:
+        numbers = pa.StringArray.from_buffers(len(text), offsets, data, validity).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return np.full(len(text), np.nan)
+    return numbers.to_numpy(zero_copy_only=False)
+
+
+def spelled(number: float) -> str:
+    """As a CSV file would hold it."""
+    return repr(number).removesuffix(".0")
+
+
 def _parse(text: pa.Array, mark: str, grouped: bool) -> Floats:
     spacer = f"[{_OTHER_MARK[mark]}{_SPACERS}]"
     whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{spacer}[0-9]{{3}})+)" if grouped else "[0-9]+"
-    number = f"^[+-]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]{{1,3}})?$"
+    number = f"^[+-]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?$"
     text = pc.if_else(pc.match_substring_regex(text, number), text, None)
     if grouped:
         text = pc.replace_substring_regex(text, spacer, "")

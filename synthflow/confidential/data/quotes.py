@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 SPOILT = "\N{REPLACEMENT CHARACTER}"
 
 _LINE = re.compile(rb"[^\r\n]*")
@@ -29,10 +31,22 @@ class Quoting:
         row = _matched(self._row, text, start)
         return row if row and not self._joins_rows(row) else _matched(_LINE, text, start)
 
+    def is_plain(self, lines: bytes) -> bool:
+        """Whether all quotes wrap whole cells of one line, so that each line is a row."""
+        if b'"' not in lines:
+            return True
+        octets = np.frombuffer(b"\n%s\n" % lines, np.uint8)
+        marks = np.flatnonzero((octets == ord('"')) | (octets == ord("\n")) | (octets == ord("\r")))
+        quotes = np.flatnonzero(octets[marks] == ord('"'))
+        opening, closing = quotes[::2], quotes[1::2]
+        if not np.array_equal(opening + 1, closing):  # a line ends between them
+            return False
+        outside = octets[np.append(marks[opening] - 1, marks[closing] + 1)].tobytes()
+        # A doubled quote closes one pair and opens the next.
+        return not outside.translate(None, self._separator + b'\r\n"')
+
     def without_strays(self, body: bytes, width: int) -> bytes:
         """Spoil each cell that opens a quote and does not close it within a row of this width."""
-        if b'"' not in body:
-            return body
         parts, start = [], 0
         while start < len(body):
             sound = _matched(self._sound_lines, body, start)

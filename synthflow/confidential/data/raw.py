@@ -1,25 +1,25 @@
-"""What every reader delivers: the schema's columns, not yet typed."""
+"""What every reader delivers: the wanted columns, not yet typed."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from synthflow.confidential.data.limits import SizeLimit
 from synthflow.errors import InputError
-from synthflow.public.arrays import Ints
-from synthflow.public.schema import Schema
-from synthflow.public.text import fold_name, suggest
+from synthflow.public.text import as_utf8
 
 
 @dataclass(frozen=True)
 class Places:
-    """Where rows stand in their source, for messages to the curator."""
+    """Where rows stand in their source, for messages to the curator: `7`, or `7 of a.csv`."""
 
     word: str
-    of_rows: Ints
-    of_ragged: Sequence[int] = ()
+    of_rows: NDArray[Any]
+    of_ragged: NDArray[Any] = field(default_factory=lambda: np.empty(0, int))
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,6 +29,8 @@ class RawTable:
     ragged: int = 0
     """Lines that were skipped because they have more or fewer cells than the header."""
     find_places: Callable[[], Places] | None = None
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """What the file's header says of its columns."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -38,41 +40,22 @@ class RawTable:
 
 
 class Source(Protocol):
-    """An opened table. Opening looks at its header alone; `read` looks at its rows."""
+    """An opened table. Opening looks at no more than its header; `read` looks at its rows."""
 
     name: str
+    decimal_mark: str = "."
 
-    def read(self) -> RawTable: ...
-
-
-def wanted_columns(schema: Schema) -> list[str]:
-    """The schema's columns, and the patient's where the schema does not list it."""
-    names = list(schema.columns)
-    if schema.patient and fold_name(schema.patient) not in map(fold_name, names):
-        names.append(schema.patient)
-    return names
+    def read(self, limit: SizeLimit) -> RawTable: ...
 
 
-def match_header(header: Sequence[str], schema: Schema, source: str) -> dict[str, int]:
-    """Where each wanted column stands in the header, whatever its letter case and spacing."""
-    folded = [fold_name(name) for name in header]
-    places = {
-        name: [i for i, each in enumerate(header) if each == name]
-        or [i for i, each in enumerate(folded) if each == fold_name(name)]
-        for name in wanted_columns(schema)
-    }
-    taken = {place for found in places.values() for place in found}
-    # A line that holds few of the names may be a patient's row, so none of it is shown.
-    is_header = len(taken) >= max(2, len(places) / 2)
-    others = [name for i, name in enumerate(header) if is_header and i not in taken]
-    cure = "Add it, or take it out of the schema."
-    problems = [
-        f"{source} has {len(found)} columns named '{name}'. Rename all but one."
-        if found
-        else f"{source} has no column '{name}'. {suggest(name, others, otherwise=cure)}"
-        for name, found in places.items()
-        if len(found) != 1
-    ]
-    if problems:
-        raise InputError(*problems)
-    return {name: found[0] for name, found in places.items()}
+def text_column(cells: Iterable[object]) -> pa.ChunkedArray:
+    """Each cell as text, so that none can decide the column's type, or fail it."""
+
+    def text(cell: object) -> bytes:
+        return as_utf8(cell if isinstance(cell, bytes) else str(cell).encode(errors="replace"))
+
+    return pa.chunked_array([[b"" if c is None else text(c) for c in cells]], pa.large_string())
+
+
+def damaged(name: str) -> InputError:
+    return InputError(f"{name} is damaged, or not what its ending says. Export it again.")

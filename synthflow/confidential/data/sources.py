@@ -1,113 +1,78 @@
 """Opening a table, whichever form it comes in."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from os.path import lexists
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import pyarrow as pa
 
+from synthflow.confidential.data.columnar import Frame, ParquetFile
+from synthflow.confidential.data.databases import QueryResult
 from synthflow.confidential.data.delimited import DelimitedFile
-from synthflow.confidential.data.raw import RawTable, Source, match_header
+from synthflow.confidential.data.headers import SchemaColumns, Wanted
+from synthflow.confidential.data.limits import NO_SIZE_LIMIT, SIZE_LIMIT, with_long_cells_spoilt
+from synthflow.confidential.data.patterns import JoinedFiles, files_named
+from synthflow.confidential.data.raw import RawTable, Source, damaged
+from synthflow.confidential.data.statistical import STATISTICAL_ENDINGS, StatisticalFile
+from synthflow.confidential.data.workbooks import WORKBOOK_ENDINGS, Workbook
 from synthflow.errors import InputError
+from synthflow.public.job import Query, refuse_url
 from synthflow.public.schema import Schema
 from synthflow.public.tables import PARQUET_ENDINGS
-from synthflow.public.text import as_utf8
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Data: TypeAlias = "pd.DataFrame | Path | str"
+Data: TypeAlias = "pd.DataFrame | Path | str | Query | Mapping[str, str]"
 
+_READERS: dict[str, Callable[[Path, Wanted], Source]] = {
+    **dict.fromkeys(PARQUET_ENDINGS, ParquetFile),
+    **dict.fromkeys(WORKBOOK_ENDINGS, Workbook),
+    **dict.fromkeys(STATISTICAL_ENDINGS, StatisticalFile),
+}
 _DAMAGE = (OSError, UnicodeError, pa.ArrowException)
 
 
 def open_source(data: Data, schema: Schema) -> Source:
+    return open_columns(data, SchemaColumns(schema))
+
+
+def open_columns(data: Data, wanted: Wanted) -> Source:
+    if isinstance(data, Query | Mapping):
+        return QueryResult(Query.parse(data, "data"), wanted)
     if not isinstance(data, Path | str):
-        return _Frame(data, schema)
-    path = Path(data)
+        return Frame(data, wanted)
+    refuse_url(data)
+    files = [_open_file(path, wanted) for path in files_named(Path(data))]
+    return files[0] if len(files) == 1 else JoinedFiles(Path(data), files)
+
+
+def read_rows(source: Source, unattended: bool = False) -> RawTable:
+    try:
+        raw = source.read(NO_SIZE_LIMIT if unattended else SIZE_LIMIT)
+    except _DAMAGE as error:  # Arrow's message may quote a row
+        failure = MemoryError() if isinstance(error, MemoryError) else damaged(source.name)
+    else:
+        return replace(raw, columns={k: with_long_cells_spoilt(v) for k, v in raw.columns.items()})
+    raise failure
+
+
+def is_read_with(path: Path, data: Data) -> bool:
+    """Whether a file at this path is, or would be, all or part of the table."""
+    if not isinstance(data, Path | str):
+        return False
+    is_same = lexists(path) and any(map(path.samefile, files_named(Path(data))))
+    return is_same or path.absolute().match(str(Path(data).absolute()))
+
+
+def _open_file(path: Path, wanted: Wanted) -> Source:
     try:
         path.open("rb").close()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    reader = _ParquetFile if path.suffix.lower() in PARQUET_ENDINGS else DelimitedFile
     try:
-        return reader(path, schema)
+        return _READERS.get(path.suffix.lower(), DelimitedFile)(path, wanted)
     except _DAMAGE:
         raise damaged(str(path)) from None
-
-
-def read_rows(source: Source) -> RawTable:
-    try:
-        return source.read()
-    except _DAMAGE:  # Arrow's message may quote a row
-        pass
-    raise damaged(source.name)
-
-
-def damaged(name: str) -> InputError:
-    return InputError(f"{name} is damaged, or not what its ending says. Export it again.")
-
-
-class _ParquetFile:
-    def __init__(self, path: Path, schema: Schema) -> None:
-        import pyarrow.parquet
-
-        self.name = str(path)
-        self._file = pyarrow.parquet.ParquetFile(path)
-        fields = self._file.schema_arrow
-        places = match_header(fields.names, schema, self.name)
-        self._stored = {name: fields.names[place] for name, place in places.items()}
-        if nested := [name for name, i in places.items() if pa.types.is_nested(fields.types[i])]:
-            cure = "Export it with one value in each cell."
-            raise InputError(
-                *(f"{path}: column '{k}' holds lists or records. {cure}" for k in nested)
-            )
-
-    def read(self) -> RawTable:
-        table = self._file.read(list(self._stored.values()))
-        return RawTable({name: _decoded(table[stored]) for name, stored in self._stored.items()})
-
-
-class _Frame:
-    name = "The DataFrame"
-
-    def __init__(self, frame: "pd.DataFrame", schema: Schema) -> None:
-        import pandas as pd
-
-        if not isinstance(frame, pd.DataFrame):
-            raise InputError(f"data is a {type(frame).__name__}. Pass a DataFrame or a path.")
-        self._frame = frame
-        self._places = match_header(list(map(str, frame.columns)), schema, self.name)
-
-    def read(self) -> RawTable:
-        return RawTable({k: _to_arrow(self._frame.iloc[:, i]) for k, i in self._places.items()})
-
-
-def _to_arrow(series: "pd.Series") -> pa.ChunkedArray:
-    if hasattr(series, "sparse"):
-        series = series.astype(object)
-    if series.dtype.kind in "biuf":
-        return pa.chunked_array([pa.array(series, from_pandas=True)])
-    # Anything else goes as text, so that one odd cell cannot fail its column.
-    try:
-        return pa.chunked_array([pa.array(series.astype("string"), from_pandas=True)])
-    except UnicodeError:
-        return _as_text(series.astype(object).where(series.notna(), None))
-
-
-def _decoded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Parquet does not check its text, and one cell that is not UTF-8 must not fail its column."""
-    if pa.types.is_primitive(cells.type) or pa.types.is_decimal(cells.type):
-        return cells
-    as_bytes = cells.cast(pa.large_binary())
-    try:
-        return as_bytes.cast(pa.large_string())
-    except pa.ArrowInvalid:
-        return _as_text(as_bytes.to_pylist())
-
-
-def _as_text(cells: Iterable[object]) -> pa.ChunkedArray:
-    def text(cell: object) -> bytes:
-        return as_utf8(cell if isinstance(cell, bytes) else str(cell).encode(errors="replace"))
-
-    return pa.chunked_array([[b"" if c is None else text(c) for c in cells]], pa.large_string())
