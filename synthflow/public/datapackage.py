@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from synthflow.public.release import CSV_FILE, Manifest
-from synthflow.public.schema import CategoryColumn, Column, IdColumn, NumericColumn, Schema
+from synthflow.public.schema import (
+    CategoryColumn,
+    Column,
+    DateColumn,
+    IdColumn,
+    NumericColumn,
+    Schema,
+)
 from synthflow.public.tables import as_in_csv
 
 
@@ -26,10 +33,13 @@ def write_datapackage(folder: Path, schema: Schema, manifest: Manifest) -> None:
 
 def _field(name: str, column: Column) -> dict[str, Any]:
     limits: dict[str, Any] = {"required": isinstance(column, IdColumn) or not column.nullable}
-    if isinstance(column, NumericColumn):
+    if isinstance(column, DateColumn):
+        limits |= {"minimum": column.show(column.min), "maximum": column.show(column.max)}
+    elif isinstance(column, NumericColumn):
         number = int if column.type == "integer" else float
         limits |= {"minimum": number(column.min), "maximum": number(column.max)}
     if isinstance(column, CategoryColumn):
         limits["enum"] = as_in_csv(column.labels)
     kind = "string" if isinstance(column, IdColumn | CategoryColumn) else column.type
-    return {"name": as_in_csv([name])[0], "type": kind, "constraints": limits}
+    spelling = {"format": "%Y-%m-%d %H:%M:%S"} if kind == "datetime" else {}
+    return {"name": as_in_csv([name])[0], "type": kind, **spelling, "constraints": limits}

@@ -72,17 +72,17 @@ def _labels(name: str, column: LabelColumn, codes: Floats) -> Axis:
 
 def _ranges(name: str, column: NumericColumn, values: Floats) -> Axis:
     """Each cell starts at a round number and ends before the next."""
-    whole = column.type == "integer"
+    whole = column.places == 0
     if whole and column.max - column.min < SINGLE_VALUES:
         cuts = np.arange(column.min, column.max) + 1
     else:
         cuts = _round_cuts(values if len(values) else np.array([column.min, column.max]), whole)
     starts = np.append(column.min, cuts[(column.min < cuts) & (cuts <= column.max)])
     captions = [
-        _caption(a, b - 1, " to ") if whole else _caption(a, b, " to <")
+        _caption(column, a, b - 1, " to ") if whole else _caption(column, a, b, " to <")
         for a, b in itertools.pairwise(starts)
     ]
-    captions.append(_caption(starts[-1], column.max, " to "))
+    captions.append(_caption(column, starts[-1], column.max, " to "))
     cells = Cells(name, np.append(starts, np.inf), np.append(np.arange(len(starts)), 0))
     return Axis(cells, tuple(captions))
 
@@ -106,5 +106,5 @@ def _round_up(size: float) -> float:
     return next(step * power for step in (1, 2, 5, 10) if step * power >= size * 0.9)
 
 
-def _caption(low: float, high: float, joint: str) -> str:
-    return f"{low:,.12g}" if low == high else f"{low:,.12g}{joint}{high:,.12g}"
+def _caption(column: NumericColumn, low: float, high: float, joint: str) -> str:
+    return column.show(low) if low == high else f"{column.show(low)}{joint}{column.show(high)}"

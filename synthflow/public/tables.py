@@ -45,7 +45,9 @@ def to_pandas(table: pa.Table) -> "pd.DataFrame":
     with_gaps = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
     return pd.DataFrame(
         {
-            name: column.to_pandas(types_mapper=with_gaps.get if column.null_count else None)
+            name: column.to_pandas(
+                types_mapper=with_gaps.get if column.null_count else None, date_as_object=False
+            )
             for name, column in zip(table.column_names, table.columns, strict=True)
         }
     )
@@ -83,6 +85,10 @@ def _typed(column: ValueColumn, values: Floats) -> pa.Array:
     array = pa.array(values, pa.float64(), mask=np.isnan(values))
     if isinstance(column, CategoryColumn):
         return pa.DictionaryArray.from_arrays(array.cast(pa.int32()), pa.array(column.labels))
+    if column.type == "date":
+        return array.cast(pa.int32()).cast(pa.date32())
+    if column.type == "datetime":
+        return array.cast(pa.int64()).cast(pa.timestamp("s"))
     return array.cast({"integer": pa.int64(), "boolean": pa.bool_()}.get(column.type, array.type))
 
 

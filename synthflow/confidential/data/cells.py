@@ -1,28 +1,41 @@
 """Typing one column's cells. Each distinct cell is read once, by the schema and nothing else."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthflow.confidential.data.numbers import read_numbers
+from synthflow.confidential.data.dates import holds_dates, read_dates, stored_dates
+from synthflow.confidential.data.numbers import is_varied_text, plain_numbers, read_numbers
 from synthflow.confidential.data.quotes import SPOILT
 from synthflow.public.arrays import Floats, Ints, Mask
-from synthflow.public.schema import BooleanColumn, LabelColumn, NumericColumn, ValueColumn
+from synthflow.public.domains import stand_in
+from synthflow.public.schema import (
+    BooleanColumn,
+    DateColumn,
+    LabelColumn,
+    NumericColumn,
+    ValueColumn,
+)
+from synthflow.public.schema.columns import BOOLEAN_WORDS
+from synthflow.public.schema.conditions import same
 from synthflow.public.text import fold
 
 GAP_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
-_BOOLEAN_WORDS = (("false", "f", "no", "n", "0"), ("true", "t", "yes", "y", "1"))
 
 
 class Flaw(IntEnum):
+    """From UNREADABLE on, a cell is invalid."""
+
     NONE = 0
     CLAMPED = 1
-    UNREADABLE = 2
-    UNEXPECTED_GAP = 3
+    AGAINST_RULE = 2
+    UNREADABLE = 3
+    AMBIGUOUS = 4
+    UNEXPECTED_GAP = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,25 +43,81 @@ class TypedCells:
     values: Floats
     """NaN for a gap, and for a cell that could not be read."""
     flaws: Ints
+    spellings: tuple[str, ...] = ()
+    """What the values stand for, in a category whose labels the schema leaves out."""
 
     def take(self, rows: Ints) -> "TypedCells":
-        return TypedCells(self.values[rows], self.flaws[rows])
+        return TypedCells(self.values[rows], self.flaws[rows], self.spellings)
+
+    def moved_to(self, values: Floats, flaw: Flaw) -> "TypedCells":
+        """Cells that change get the flaw. One that could not be read stays invalid."""
+        unread = (self.flaws == Flaw.UNREADABLE) | (self.flaws == Flaw.AMBIGUOUS)
+        moved = ~same(values, self.values) & ~unread
+        return TypedCells(values, np.where(moved, np.int8(flaw), self.flaws), self.spellings)
+
+    def within(self, column: ValueColumn) -> "TypedCells":
+        """The cells of an open column, once its bounds or labels have been found."""
+        if isinstance(column, NumericColumn):
+            return self.moved_to(self.values.clip(column.min, column.max), Flaw.CLAMPED)
+        text = pa.array(self.spellings, pa.string())
+        codes = _label_codes(text, read_numbers(text, "."), column)
+        or_gap = np.append(np.nan_to_num(codes, nan=stand_in(column)), np.nan)
+        return TypedCells(or_gap[np.nan_to_num(self.values, nan=-1).astype(int)], self.flaws)
 
 
 def read_cells(cells: pa.ChunkedArray, column: ValueColumn, decimal_mark: str) -> TypedCells:
-    if isinstance(column, NumericColumn) and _holds_numbers(cells.type):
+    if isinstance(column, DateColumn):
+        if holds_dates(cells.type):
+            values = stored_dates(cells, column)
+            return _judge_numbers(values, np.isnan(values), column)
+    elif isinstance(column, NumericColumn) and _holds_numbers(cells.type):
         values = cells.cast(pa.float64(), safe=False).to_numpy()
         return _judge_numbers(values, np.isnan(values), column)
+    elif isinstance(column, NumericColumn) and is_varied_text(cells):
+        return _read_mostly_plain(cells, column, decimal_mark)
     text, which = distinct_text(cells)
+    return _read_text(text, column, decimal_mark).take(which)
+
+
+def _read_mostly_plain(cells: pa.ChunkedArray, column: NumericColumn, mark: str) -> TypedCells:
+    """As `_read_text` does, but faster where few numbers repeat."""
+    values = plain_numbers(cells, mark)
+    odd = np.isnan(values)
+    if column.missing:
+        odd |= _among(cells, column.missing)
+    typed = _judge_numbers(values, odd, column)
+    text, which = distinct_text(cells.filter(odd))
+    rest = _read_text(text, column, mark).take(which)
+    typed.values[odd], typed.flaws[odd] = rest.values, rest.flaws
+    return typed
+
+
+def _read_text(text: pa.Array, column: ValueColumn, decimal_mark: str) -> TypedCells:
+    gaps = _among(text, (*GAP_WORDS, *column.missing))
+    if isinstance(column, DateColumn):
+        values, ambiguous = read_dates(text, column, decimal_mark)
+        typed = _judge_numbers(values, gaps, column)
+        typed.flaws[ambiguous & ~gaps] = Flaw.AMBIGUOUS
+        return typed
     if isinstance(column, NumericColumn):
         values = read_numbers(text, decimal_mark, column.min, column.max)
-        return _judge_numbers(values, _among(text, (*GAP_WORDS, *column.missing)), column).take(
-            which
-        )
+        return _judge_numbers(values, gaps, column)
     numbers = read_numbers(text, decimal_mark)
+    gaps |= _is_gap_code(numbers, column)
+    if column.is_open:
+        return _as_spelled(text, gaps, column)
     codes = _label_codes(text, numbers, column)
-    unlisted_gaps = np.isnan(codes) & (_among(text, GAP_WORDS) | _is_gap_code(numbers, column))
-    return _judge(codes, unlisted_gaps | _among(text, column.missing), column).take(which)
+    return _judge(codes, (gaps & np.isnan(codes)) | _among(text, column.missing), column)
+
+
+def _as_spelled(text: pa.Array, gaps: Mask, column: LabelColumn) -> TypedCells:
+    """Each spelling is a label of its own: merged with another, it could lend that its form."""
+    cells = [" ".join(cell.split()) for cell in text.to_pylist()]
+    gaps = gaps | np.array([not cell for cell in cells], bool)
+    labels = {cell for cell, gap in zip(cells, gaps, strict=True) if not (gap or SPOILT in cell)}
+    places = {label: place for place, label in enumerate(sorted(labels))}
+    typed = _judge(np.array([places.get(cell, np.nan) for cell in cells], float), gaps, column)
+    return replace(typed, spellings=tuple(places))
 
 
 def patient_numbers(cells: pa.ChunkedArray) -> Ints:
@@ -81,13 +150,16 @@ def _among(text: pa.Array, words: tuple[str, ...]) -> Mask:
 
 
 def _is_gap_code(numbers: Floats, column: ValueColumn) -> Mask:
-    return np.isin(numbers, read_numbers(pa.array(column.missing, pa.string()), "."))
+    codes = pa.array(column.missing, pa.string())
+    if isinstance(column, DateColumn):
+        return np.isin(numbers, read_dates(codes, column, ".")[0])
+    return np.isin(numbers, read_numbers(codes, "."))
 
 
 def _judge_numbers(values: Floats, gaps: Mask, column: NumericColumn) -> TypedCells:
     gaps = gaps | _is_gap_code(values, column)
     readable = np.isfinite(values) & ((column.type == "number") | (values == np.rint(values)))
-    clamped = np.where(readable, values.clip(column.min, column.max), np.nan)
+    clamped = np.where(readable, values.clip(*column.limits), np.nan)
     typed = _judge(clamped, gaps, column)
     typed.flaws[readable & ~gaps & (clamped != values)] = Flaw.CLAMPED
     return typed
@@ -101,7 +173,7 @@ def _judge(values: Floats, gaps: Mask, column: ValueColumn) -> TypedCells:
 
 def _label_codes(text: pa.Array, numbers: Floats, column: LabelColumn) -> Floats:
     """The exact label; else the only one that differs by case, or that is the same number."""
-    spellings = _BOOLEAN_WORDS if isinstance(column, BooleanColumn) else zip(column.labels)
+    spellings = BOOLEAN_WORDS if isinstance(column, BooleanColumn) else zip(column.labels)
     listed = [(word.strip(), code) for code, words in enumerate(spellings) for word in words]
     words, codes = zip(*listed, strict=True)
     exact = dict(listed)

@@ -19,9 +19,17 @@ _AMBIGUOUS = "Correct them (a mark before three digits may be ambiguous), or lis
 _UNREADABLE = {
     "integer": f"not a whole number. {_AMBIGUOUS} under `missing`.",
     "number": f"not a number. {_AMBIGUOUS} under `missing`.",
+    **dict.fromkeys(
+        ["date", "datetime"],
+        'not a date. Correct them, or say how they are spelled, as in `format: "%d.%m.%Y"`.',
+    ),
     "category": "not a listed label. Correct them, or add the label to `values` or `missing`.",
     "boolean": "neither true nor false. Write true/false, yes/no or 1/0.",
 }
+_NEEDS_FORMAT = (
+    "ambiguous: the day or the month may come first, the year may lack its century, or a number "
+    'may count from any day. Set a `format`, such as "%d/%m/%Y", "%m/%d/%y", sas or excel.'
+)
 _NO_GAPS = "empty, and the column allows no gaps. Fill them, or set `nullable: true`."
 
 
@@ -58,4 +66,5 @@ def find_faults(raw: RawTable, table: Table) -> Iterator[str]:
     for name, column in table.schema.modelled.items():
         flaws = table.cells[name].flaws
         yield from in_column(name, flaws == Flaw.UNREADABLE, _UNREADABLE[column.type])
+        yield from in_column(name, flaws == Flaw.AMBIGUOUS, _NEEDS_FORMAT)
         yield from in_column(name, flaws == Flaw.UNEXPECTED_GAP, _NO_GAPS)

@@ -10,6 +10,7 @@ import numpy as np
 from synthflow.confidential.data.cells import Flaw, TypedCells, patient_numbers, read_cells
 from synthflow.confidential.data.raw import RawTable
 from synthflow.public.arrays import Columns, Ints, Mask
+from synthflow.public.ruling import Ruling
 from synthflow.public.schema import Schema
 from synthflow.public.text import fold_name
 
@@ -32,9 +33,9 @@ class Table:
             }
         cells = {name: future.result() for name, future in reading.items()}
         if schema.patient is None:
-            return cls(schema, cells, np.arange(len(raw)))
+            return cls(schema, cells, np.arange(len(raw)))._mended()
         by_name = {fold_name(name): column for name, column in raw.columns.items()}
-        return cls(schema, cells, patient_numbers(by_name[fold_name(schema.patient)]))
+        return cls(schema, cells, patient_numbers(by_name[fold_name(schema.patient)]))._mended()
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -58,3 +59,29 @@ class Table:
         rows = np.flatnonzero(keep)
         cells = {name: cells.take(rows) for name, cells in self.cells.items()}
         return replace(self, cells=cells, patients=self.patients[rows])
+
+    def within(self, schema: Schema) -> Self:
+        """The same rows under a completed schema: only its columns, labels and bounds."""
+        cells = {
+            name: self.cells[name].within(column)
+            if self.schema.modelled[name].is_open
+            else self.cells[name]
+            for name, column in schema.modelled.items()
+        }
+        return replace(self, schema=schema, cells=cells)
+
+    def freed(self) -> Self:
+        """The same rows in the free columns, which no rule binds."""
+        ruling = Ruling(self.schema)
+        free = ruling.freed(self.columns)
+        cells = {name: replace(cells, values=free[name]) for name, cells in self.cells.items()}
+        return replace(self, schema=ruling.free_schema, cells=cells)
+
+    def _mended(self) -> Self:
+        mended = Ruling(self.schema).mended(self.columns)
+        cells = {
+            name: cells.moved_to(mended[name], Flaw.AGAINST_RULE)
+            for name, cells in self.cells.items()
+            if mended[name] is not cells.values
+        }
+        return replace(self, cells=self.cells | cells)

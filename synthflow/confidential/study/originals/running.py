@@ -56,7 +56,8 @@ def score(yardstick: Yardstick, output: Output) -> Scores:
 
 def _described(column: ValueColumn) -> dict[str, Any]:
     if isinstance(column, NumericColumn):
-        return column.model_dump(include={"type", "min", "max", "nullable"})
+        kind = "number" if column.type == "number" else "integer"
+        return {"type": kind, "min": column.min, "max": column.max, "nullable": column.nullable}
     return {"type": "label", "min": 0, "max": len(column.labels) - 1, "nullable": column.nullable}
 
 
