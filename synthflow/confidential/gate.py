@@ -22,6 +22,7 @@ from synthflow.public.accounting import largest_rho
 from synthflow.public.guarantee import Guarantee
 from synthflow.public.job import OnInvalid
 from synthflow.public.schema import Schema
+from synthflow.public.signal import refuse_boundless_noise
 
 Result = TypeVar("Result")
 
@@ -70,6 +71,7 @@ def bounded(table: Table) -> Table:
 def _admit(
     reading: Reading, bill: Bill, work: Callable[[Oracle, Guarantee], Result]
 ) -> tuple[list[Result], Receipt]:
+    refuse_boundless_noise(bill.schema, min(bill.epsilons), bill.delta)
     book.ensure_affordable(bill)
     source = open_source(reading.data, bill.schema)
     if reading.unattended:
@@ -83,7 +85,9 @@ def _admit(
     results = []
     with progress("Measuring and fitting", sum(rhos)) as advance:
         for epsilon, rho in zip(bill.epsilons, rhos, strict=True):
-            oracle = Oracle(table, Budget(rho, receipt.highest_order, advance))
+            oracle = Oracle(
+                table, Budget(rho, receipt.highest_order, advance, bill.threshold_delta)
+            )
             _refuse_broken(oracle.census)
             guarantee = Guarantee(epsilon=epsilon, delta=bill.delta, charge_id=receipt.charge.id)
             results.append(work(oracle, guarantee))
@@ -99,7 +103,7 @@ def _read_for_curator(source: Source, schema: Schema, on_invalid: OnInvalid) -> 
 
 def _read_after_charge(source: Source, schema: Schema) -> Table:
     try:
-        return Table.typed(read_rows(source), schema)
+        return Table.typed(read_rows(source, unattended=True), schema)
     except InputError as error:
         raise RunError(*error.args, "The charge stands.") from None
 

@@ -16,15 +16,19 @@ from synthflow.confidential.mechanisms import noise
 from synthflow.confidential.mechanisms.budget import Budget
 from synthflow.confidential.mechanisms.exponential import Exponential
 from synthflow.confidential.mechanisms.gaussian import Gaussian
+from synthflow.confidential.mechanisms.threshold import Threshold
 from synthflow.confidential.statistics import moments
 from synthflow.confidential.statistics.counts import Counter
 from synthflow.confidential.statistics.statistic import Statistic
+from synthflow.confidential.statistics.votes import Votes
 from synthflow.confidential.training.plan import Plan
+from synthflow.public import domains
 from synthflow.public.arrays import Floats
 from synthflow.public.embedding import Embedding
 from synthflow.public.encoding import Cells
 from synthflow.public.pairs import PairLayout
-from synthflow.public.schema import Schema
+from synthflow.public.schema import CategoryColumn, NumericColumn, Schema, ValueColumn
+from synthflow.public.signal import ROWS_SHARE
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -32,7 +36,6 @@ if TYPE_CHECKING:
     from synthflow.confidential.training.features import Features
     from synthflow.confidential.training.rows import RowLoss
 
-ROWS_SHARE = 0.01
 PATIENTS_SHARE = 0.0025
 
 
@@ -58,13 +61,14 @@ class Census:
 
 class Oracle:
     def __init__(self, table: Table, budget: Budget) -> None:
-        """Take the census, which spends a little of the budget. `table` is already bounded."""
-        self.schema: Schema = table.schema
+        """Take the census and complete the schema, from the budget. `table` is already bounded."""
         self.rng = noise.public_generator()
         self._budget = budget
-        self._counter = Counter(table)
-        self._columns = self._counter.usable.columns
+        self._answer_about(table)
         self.census = self._take_census(budget.rho)
+        if table.schema.open_columns:
+            self._answer_about(table.within(self._find_domains()))
+        self.warnings = domains.lost_column_warnings(table.schema, self.schema)
 
     @property
     def rho(self) -> float:
@@ -76,6 +80,13 @@ class Oracle:
         portion = copy.copy(self)
         portion._budget = self._budget.portion(rho)
         return portion
+
+    def without_rules(self) -> Self:
+        """An Oracle on the same budget, for a synthesizer: it answers about the free columns."""
+        free = copy.copy(self)
+        if self.schema.rules:
+            free._answer_about(self._table.freed())
+        return free
 
     def sigma(self, rho: float, tables: int = 1) -> float:
         """The noise that `count` would add. Asking costs nothing."""
@@ -148,6 +159,12 @@ class Oracle:
         teachers = Teachers(self._counter, features, count, self.census.rows)
         return lambda fakes, queries, rho: self._measure(teachers.votes(fakes, queries), rho)
 
+    def _answer_about(self, table: Table) -> None:
+        self.schema: Schema = table.schema
+        self._table = table
+        self._counter = Counter(table)
+        self._columns = self._counter.usable.columns
+
     def _measure(self, statistic: Statistic, rho: float) -> Noisy:
         rows_each = 1 if statistic.per_patient else self.schema.max_rows
         mechanism = Gaussian(statistic.sensitivity * rows_each, rho)
@@ -162,3 +179,28 @@ class Oracle:
         if self.schema.max_rows > 1:
             patients = int(self._measure(self._counter.patients(), rho * PATIENTS_SHARE).values[0])
         return Census(rows, left_out, noisy.sigma, max(patients, 1))
+
+    def _find_domains(self) -> Schema:
+        columns = self.schema.open_columns
+        rho = domains.rho_per_column(self.schema, self.rho)
+        delta = self._budget.take_delta() / len(columns)
+        found: dict[str, ValueColumn | None] = {}
+        for name, column in columns.items():
+            votes = Votes(self._counter.usable, name)
+            if isinstance(column, CategoryColumn):
+                found[name] = self._find_labels(column, votes, rho, delta)
+            elif isinstance(column, NumericColumn):
+                octaves = domains.Octaves(column)
+                noisy = self._measure(votes.by_octave(octaves), rho)
+                found[name] = octaves.bounded(noisy.values, noisy.sigma)
+        return domains.completed(self.schema, {k: c for k, c in found.items() if c is not None})
+
+    def _find_labels(
+        self, column: CategoryColumn, votes: Votes, rho: float, delta: float
+    ) -> CategoryColumn | None:
+        mechanism = Threshold(rho * domains.THRESHOLD_SHARE, delta)
+        self._budget.spend(mechanism.rho)
+        labels = mechanism.release(votes.by_label())
+        others = self._measure(votes.outside(labels), rho - mechanism.rho)
+        has_others = float(others.values[0]) > domains.OTHERS_SEEN * others.sigma
+        return domains.with_labels(column, list(labels), has_others) if labels else None

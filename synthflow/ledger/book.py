@@ -13,7 +13,7 @@ from synthflow.ledger.database import accounts, charges, transaction
 from synthflow.public import accounting
 from synthflow.public.accounting import Cost, Epsilon
 from synthflow.public.guarantee import Balance, Charge
-from synthflow.public.schema import Schema
+from synthflow.public.schema import CategoryColumn, Schema
 from synthflow.public.spec import Spec
 from synthflow.public.text import fold, suggest
 
@@ -30,7 +30,13 @@ class Bill:
     purpose: str
     key: str
     """Buys one draw of noise: the ledger takes no second charge under it."""
-    uses_thresholds: bool = False
+
+    @property
+    def threshold_delta(self) -> float:
+        """What each tier may spend on finding the labels that the schema leaves out."""
+        columns = self.schema.open_columns.values()
+        uses_thresholds = any(isinstance(column, CategoryColumn) for column in columns)
+        return accounting.threshold_delta(self.delta) * uses_thresholds
 
     def highest_order(self, account: Account) -> float:
         """The run must keep to its ρ at the orders that its own ε and the cap rest on."""
@@ -38,8 +44,8 @@ class Bill:
 
     def cost(self, account: Account) -> Cost:
         rho = sum(accounting.largest_rho(epsilon, self.delta) for epsilon in self.epsilons)
-        thresholds = accounting.threshold_delta(self.delta) * len(self.epsilons)
-        return Cost.line(rho, self.highest_order(account), thresholds * self.uses_thresholds)
+        thresholds = self.threshold_delta * len(self.epsilons)
+        return Cost.line(rho, self.highest_order(account), thresholds)
 
 
 @dataclass(frozen=True)

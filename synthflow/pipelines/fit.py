@@ -31,7 +31,8 @@ def fit(data: Data, schema: Schema, recipe: Recipe, out: Path | None = None) -> 
     def run() -> Model:
         work = partial(fitted_model, candidate)
         [model], _ = gate.admit(Reading(data, recipe.on_invalid), bill, work)
-        if warning := noise_warning(schema, model.rows, recipe.epsilon[0], recipe.delta):
+        noise = noise_warning(model.schema, model.rows, recipe.epsilon[0], recipe.delta)
+        for warning in filter(None, [*model.warnings, noise]):
             log.warning(warning)
         return model
 
@@ -53,4 +54,5 @@ def fitted_model(candidate: Candidate, oracle: Oracle, guarantee: Guarantee) -> 
         device=candidate.device,
         guarantee=guarantee,
         sampler=candidate.fit(oracle),
+        warnings=oracle.warnings,
     )

@@ -20,7 +20,9 @@ import synthflow
 from synthflow.confidential import mechanisms
 from synthflow.confidential.mechanisms import noise
 from synthflow.confidential.mechanisms.exponential import Exponential
+from synthflow.confidential.mechanisms.threshold import Threshold
 from synthflow.ledger import book
+from synthflow.ledger.database import charges, transaction
 from synthflow.public.accounting import Cost
 from tests import tables
 
@@ -53,7 +55,7 @@ class Tape:
         def recording(release):
             def record(mechanism, exact):
                 output = release(mechanism, exact)
-                self.calls.append((mechanism, np.array(exact, float), copy.deepcopy(output)))
+                self.calls.append((mechanism, copy.deepcopy(exact), copy.deepcopy(output)))
                 return output
 
             return record
@@ -74,9 +76,7 @@ class Tape:
             require(calls, "the neighbour made more calls")
             recorded, before, output = calls.pop()
             require(mechanism == recorded, f"{mechanism} took the place of {recorded}")
-            require(np.shape(exact) == before.shape, f"the input of {mechanism} changed its shape")
-            change = np.ravel(np.array(exact, float) - before)
-            move = np.linalg.norm(change, np.inf if isinstance(mechanism, Exponential) else 2)
+            move = _distance(mechanism, before, exact)
             require(move <= mechanism.sensitivity * (1 + 1e-9), f"{mechanism} moved by {move}")
             self.largest_move = max(self.largest_move, move / mechanism.sensitivity)
             return copy.deepcopy(output)
@@ -91,6 +91,16 @@ class Tape:
             patch.setattr(kind, "release", release)
         patch.setattr(noise, "uniforms", uniforms)
         return calls
+
+
+def _distance(mechanism, before, after):
+    """In the norm that the mechanism's sensitivity is stated in."""
+    if isinstance(mechanism, Threshold):
+        require(0 not in [*before.values(), *after.values()], "a label without a vote could pass")
+        return sum(abs(after.get(label, 0) - before.get(label, 0)) for label in before | after)
+    require(np.shape(after) == np.shape(before), f"the input of {mechanism} changed its shape")
+    change = np.ravel(np.array(after, float) - np.array(before, float))
+    return np.linalg.norm(change, np.inf if isinstance(mechanism, Exponential) else 2)
 
 
 def extreme_patient(max_rows):
@@ -110,19 +120,25 @@ def extreme_patient(max_rows):
 def audit(run, *, max_rows=None, rows=1500, neighbours=None):
     """`run(data, schema, out)` must write all its output to `out`. Returns the tape."""
     table = tables.frame(rows, rows_each=max_rows + 1 if max_rows else 1).to_csv(index=False)
+    patients = extreme_patient(max_rows)
+    chosen = {name: patients[name] for name in neighbours or patients}
+    return audit_table(run, table, tables.schema(max_rows), chosen)
+
+
+def audit_table(run, table, schema, neighbours):
+    """`table` is CSV text, and each neighbour the bytes of one more patient's lines."""
     header, body = table.encode().split(b"\n", 1)
-    schema, tape = tables.schema(max_rows), Tape()
+    tape = Tape()
     with pytest.MonkeyPatch.context() as patch:
         tape.record(patch)
         output = _output(run, header + b"\n" + body, schema, patch, tape)
-    for name, extra in extreme_patient(max_rows).items():
-        if name in (neighbours or [name]):
-            with pytest.MonkeyPatch.context() as patch:
-                unplayed = tape.replay(patch)
-                other = _output(run, header + b"\n" + extra + body, schema, patch, tape)
-            require(not unplayed, f"{name}: the neighbour made fewer calls")
-            differing = [key for key in output | other if output.get(key) != other.get(key)]
-            require(not differing, f"{name}: {differing} changed")
+    for name, extra in neighbours.items():
+        with pytest.MonkeyPatch.context() as patch:
+            unplayed = tape.replay(patch)
+            other = _output(run, header + b"\n" + extra + body, schema, patch, tape)
+        require(not unplayed, f"{name}: the neighbour made fewer calls")
+        differing = [key for key in output | other if output.get(key) != other.get(key)]
+        require(not differing, f"{name}: {differing} changed")
     return tape
 
 
@@ -147,4 +163,8 @@ def _require_costs_match_charge(tape):
     rho = sum(mechanism.rho for mechanism, _, _ in tape.calls)
     spent = Cost.line(rho, np.inf).epsilon(account.delta)
     require(spent <= charge.epsilon, f"spent ε = {spent} of {charge.epsilon}")
+    delta = sum(each.delta for each, _, _ in tape.calls if isinstance(each, Threshold))
+    with transaction() as connection:
+        charged = connection.execute(charges.select()).one().threshold_delta
+    require(delta <= charged * (1 + 1e-9), f"spent δ = {delta} of {charged}")
     require(spent >= 0.99 * charge.epsilon, f"left ε unused: spent {spent} of {charge.epsilon}")

@@ -15,13 +15,15 @@ from synthflow.confidential.mechanisms.bounding import rows_to_keep
 from synthflow.confidential.mechanisms.budget import Budget
 from synthflow.confidential.mechanisms.exponential import Exponential
 from synthflow.confidential.mechanisms.gaussian import Gaussian
+from synthflow.confidential.mechanisms.sampled_gaussian import SampledGaussian
+from synthflow.confidential.mechanisms.threshold import Threshold
 from tests.audit.replay import mechanism_types
 
 INTEGERS = domains.vector_domain(domains.atom_domain(T="i64"))
 
 
 def test_every_mechanism_is_tested_here():
-    assert set(mechanism_types()) == {Exponential, Gaussian}
+    assert set(mechanism_types()) == {Exponential, Gaussian, SampledGaussian, Threshold}
 
 
 @pytest.mark.parametrize(("sensitivity", "rho"), [(1, 0.02), (5, 0.5), (2**22, 1e-3)])
@@ -42,6 +44,29 @@ def test_the_exponential_mechanism_picks_as_its_rho_pays_for():
 
     weights = np.exp(epsilon * scores / (2 * sensitivity))
     assert picks / 4000 == pytest.approx(weights / weights.sum(), abs=0.048)
+
+
+def test_a_threshold_adds_the_noise_that_its_rho_pays_for():
+    counts = dict.fromkeys(map(str, range(20_000)), 1000)
+    added = np.array(list(Threshold(0.02, 1e-10).release(counts).values())) - 1000
+    assert len(added) == len(counts)
+    assert np.mean(added**2) * 2 * 0.02 == pytest.approx(1, abs=0.07)
+
+
+@pytest.mark.parametrize("delta", [1e-3, 1e-10, 1e-22])
+@pytest.mark.parametrize("rho", [1e-5, 0.02, 1, 500])
+def test_one_patient_s_label_passes_with_a_chance_of_at_most_delta(rho, delta):
+    added = np.arange(-20_000, 20_001)
+    weights = np.exp(-rho * added**2.0)
+    passes = 1 + added >= Threshold(rho, delta).least_count
+    assert weights[passes].sum() / weights.sum() <= delta
+
+
+def test_a_threshold_tells_nothing_of_what_fails_it_or_of_the_order_of_its_input():
+    exact = Threshold(1000, 1e-10)
+    passed = exact.release({"rare": 1, "b": 9, "c": 12, "a": 9})
+    assert list(passed.items()) == [("c", 12), ("a", 9), ("b", 9)]
+    assert exact.release({}) == exact.release({"rare": 1}) == {}
 
 
 def test_opendp_prices_the_mechanisms_as_we_do():

@@ -15,9 +15,11 @@ from tests import tables
 
 
 def charge(*epsilons, cap=10, delta=1e-6, key=None, thresholds=False, **schema_keys):
+    if thresholds:
+        schema_keys["columns"] = {"ward": {"type": "category"}}
     schema = Schema.load(tables.schema(lifetime_epsilon=cap, **schema_keys))
     key = key or uuid.uuid4().hex
-    return book.charge(book.Bill(schema, epsilons, delta, "test", key, thresholds))
+    return book.charge(book.Bill(schema, epsilons, delta, "test", key))
 
 
 def admitted(*epsilons, **options):

@@ -14,6 +14,8 @@ class Budget:
     highest_order: float
     """A mechanism's Rényi curve must stay under its ρα at every order up to this one."""
     on_spend: Advance
+    delta: float = 0.0
+    """For noisy thresholds. A portion has none."""
 
     def __post_init__(self) -> None:
         self._tolerance = self.rho * _ROUNDING
@@ -21,6 +23,11 @@ class Budget:
     def spend(self, rho: float) -> None:
         self._take(rho)
         self.on_spend(rho)
+
+    def take_delta(self) -> float:
+        """All of it, once."""
+        delta, self.delta = self.delta, 0.0
+        return delta
 
     def portion(self, rho: float) -> "Budget":
         self._take(rho)

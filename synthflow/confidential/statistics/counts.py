@@ -40,9 +40,10 @@ class Counter:
         return Statistic(np.array([patients]), 1, per_patient=True)
 
     def repairs(self) -> Statistic:
-        """A cell is invalid or clamped, never both, so a row adds at most 1 for each column."""
+        """A cell is invalid or moved, never both, so a row adds at most 1 for each column."""
         flaws = [cells.flaws for cells in self._with_invalid.cells.values()]
-        counts = [[np.sum(each >= Flaw.UNREADABLE), np.sum(each == Flaw.CLAMPED)] for each in flaws]
+        moved = [Flaw.CLAMPED, Flaw.AGAINST_RULE]
+        counts = [[np.sum(each >= Flaw.UNREADABLE), np.isin(each, moved).sum()] for each in flaws]
         return Statistic(np.array(counts), math.sqrt(len(flaws)))
 
     def tables(self, tables: Sequence[Sequence[Cells]]) -> Statistic:

@@ -32,7 +32,7 @@ class Candidate:
         return self.settings.model_dump(mode="json", exclude_unset=True)
 
     def fit(self, oracle: Oracle) -> Sampler:
-        return self.synthesizer.fit(oracle, self.settings, self.device)
+        return self.synthesizer.fit(oracle.without_rules(), self.settings, self.device)
 
 
 def candidates(recipe: Recipe, schema: Schema) -> list[Candidate]:

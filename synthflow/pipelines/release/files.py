@@ -43,7 +43,7 @@ def _write_tier(folder: Path, tier: Tier, receipt: Receipt) -> Manifest:
         settings=model.settings,
         device=model.device,
         rows=model.rows,
-        warnings=tier.warnings,
+        warnings=(*model.warnings, *tier.warnings),
         candidates=tier.standings,
     )
     folder.mkdir(exist_ok=True)

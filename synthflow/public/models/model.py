@@ -1,9 +1,9 @@
 """A fitted model: sampling it, saving it and opening it again."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,7 +18,10 @@ from synthflow.public.arrays import Columns
 from synthflow.public.folders import new_file, new_folder
 from synthflow.public.guarantee import Guarantee
 from synthflow.public.models.samplers import Sampler
+from synthflow.public.models.sieve import Sieve, Where, condition_of
+from synthflow.public.ruling import Ruling
 from synthflow.public.schema import Schema
+from synthflow.public.signal import count_noise
 from synthflow.public.spec import Spec
 from synthflow.public.tables import to_arrow, to_pandas, write_table
 
@@ -29,6 +32,8 @@ FORMAT = 1
 DESCRIPTION_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 BATCH_ROWS = 100_000
+LEAST_RULED_ROWS = 4096
+"""Rows trade values to obey a rule, so a small draw is cut from a larger one."""
 
 
 class _Request(Spec):
@@ -50,27 +55,47 @@ class Model:
     device: str
     guarantee: Guarantee
     sampler: Annotated[Sampler, Field(discriminator="kind")]
+    """It draws the schema's free columns, which no rule binds."""
+    warnings: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         epsilon = f"ε = {self.guarantee.epsilon:g}"
         return f"<{self.synthesizer} model of {self.schema.name}, {epsilon}, {self.rows:,} rows>"
 
-    def sample(self, rows: int | None = None, *, seed: int | None = None) -> "pd.DataFrame":
-        """Draw a synthetic table, by default as long as the noisy row count."""
-        return to_pandas(pa.concat_tables(self._batches(rows, seed)))
+    def sample(
+        self, rows: int | None = None, *, seed: int | None = None, where: Where | None = None
+    ) -> "pd.DataFrame":
+        """Draw a synthetic table, by default as long as the noisy row count.
 
-    def sample_to(self, out: Path | str, rows: int | None = None, seed: int | None = None) -> None:
+        `where` gives columns a value, a range such as "65..80", None for a gap, or a list of these.
+        """
+        return to_pandas(pa.concat_tables(self._batches(rows, seed, where)))
+
+    def sample_to(
+        self,
+        out: Path | str,
+        rows: int | None = None,
+        seed: int | None = None,
+        where: Where | None = None,
+    ) -> None:
         """Stream a synthetic table to a .csv, .csv.gz or .parquet file."""
         with new_file(Path(out)) as staged:
-            write_table(self._batches(rows, seed), staged)
+            write_table(self._batches(rows, seed, where), staged)
 
-    def _batches(self, rows: int | None, seed: int | None) -> Iterator[pa.Table]:
+    def _batches(
+        self, rows: int | None, seed: int | None, where: Where | None
+    ) -> Iterator[pa.Table]:
         request = _Request.parse({"rows": rows, "seed": seed})
         rows, rng = request.rows or self.rows, np.random.default_rng(request.seed)
+        draw_rows: Callable[[int], Columns] = partial(draw, self.sampler, self.schema, rng=rng)
+        if where:
+            noise = count_noise(self.schema, self.guarantee.epsilon, self.guarantee.delta)
+            condition = condition_of(where, self.schema)
+            draw_rows = Sieve(draw_rows, condition, rows, noise_share=noise / self.rows).draw
         with progress("Sampling", rows) as advance:
             for start in range(0, rows, BATCH_ROWS):
                 size = min(BATCH_ROWS, rows - start)
-                yield to_arrow(self.schema, draw(self.sampler, self.schema, size, rng), start + 1)
+                yield to_arrow(self.schema, draw_rows(size), start + 1)
                 advance(size)
 
     def save(self, folder: Path | str) -> None:
@@ -87,9 +112,11 @@ class Model:
 
 
 def draw(sampler: Sampler, schema: Schema, rows: int, rng: np.random.Generator) -> Columns:
-    """Rows from a sampler, as values that the schema allows."""
-    drawn = sampler.draw(rows, rng)
-    return {name: column.snap(drawn[name]) for name, column in schema.modelled.items()}
+    """Rows from a sampler, as values that the schema and its rules allow."""
+    ruling = Ruling(schema)
+    drawn = sampler.draw(max(rows, LEAST_RULED_ROWS) if schema.rules else rows, rng)
+    free = {name: column.snap(drawn[name]) for name, column in ruling.free_schema.modelled.items()}
+    return {name: values[:rows] for name, values in ruling.applied(free, rng).items()}
 
 
 def load(folder: Path | str) -> Model:

@@ -30,6 +30,8 @@ class Condition:
         for name, choices in wanted.items():
             column = column_named(name, columns)
             listed = choices if isinstance(choices, list | tuple | set) else [choices]
+            if not listed:
+                raise ValueError(f"'{name}' has no value. Name one.")
             spans[name] = [_span(name, column, choice) for choice in listed]
         return cls(spans)
 
