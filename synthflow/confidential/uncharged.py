@@ -8,10 +8,13 @@ from synthflow.confidential.data.table import Table
 from synthflow.confidential.gate import bounded
 from synthflow.confidential.mechanisms.budget import Budget
 from synthflow.confidential.oracle import Oracle
-from synthflow.public.accounting import best_order, largest_rho
+from synthflow.public.accounting import best_order, largest_rho, threshold_delta
+from synthflow.public.signal import refuse_boundless_noise
 
 
 def uncharged_oracle(table: Table, epsilon: float, delta: float) -> Oracle:
     """An Oracle with the budget and the noise that `fit` would have at this ε."""
-    budget = Budget(largest_rho(epsilon, delta), best_order(epsilon, delta), lambda _spent: None)
+    refuse_boundless_noise(table.schema, epsilon, delta)
+    rho, order = largest_rho(epsilon, delta), best_order(epsilon, delta)
+    budget = Budget(rho, order, lambda _spent: None, threshold_delta(delta))
     return Oracle(bounded(table), budget)

@@ -16,7 +16,7 @@ from synthflow.confidential.evaluation.yardstick import Yardstick
 from synthflow.confidential.gate import Reading, scrubbed
 from synthflow.errors import InputError
 from synthflow.public.arrays import Columns, Floats
-from synthflow.public.schema import NumberColumn, NumericColumn, Schema, ValueColumn
+from synthflow.public.schema import DateColumn, NumberColumn, NumericColumn, Schema, ValueColumn
 from synthflow.public.studies.runs import Cell, Run
 from synthflow.public.text import counted
 
@@ -45,8 +45,10 @@ def score_foreign(
 
     def score() -> tuple[list[Run], list[str]]:
         rows = RealRows.read(real, holdout, schema, target)
-        tables = [_read(data, schema) for data in synthetic]
-        yardstick = Yardstick(schema, rows.table.columns, rows.split(len(rows)).prediction())
+        tables = [_read(data, schema, rows.table.schema) for data in synthetic]
+        yardstick = Yardstick(
+            rows.table.schema, rows.table.columns, rows.split(len(rows)).prediction()
+        )
         runs = [_run(table, i + 1, len(rows), yardstick) for i, table in enumerate(tables)]
         warnings = [_invalid_warning(table) for table in tables if table.invalid]
         return runs, warnings + [FLATTERED] * (target is not None and holdout is None)
@@ -75,7 +77,7 @@ def _invalid_warning(table: _Foreign) -> str:
     )
 
 
-def _read(data: Data, schema: Schema) -> _Foreign:
+def _read(data: Data, schema: Schema, seen: Schema) -> _Foreign:
     """It needs no ids, and loses no row: leaving out its worst ones would flatter it."""
     without_ids = schema.model_copy(update={"unit": "row", "columns": schema.modelled})
     source = open_source(data, without_ids)
@@ -85,7 +87,9 @@ def _read(data: Data, schema: Schema) -> _Foreign:
         raise InputError(f"{source.name} has {lines} of the wrong length. Export it again.")
     if not len(raw):
         raise InputError(f"{source.name} has no rows. Export the table again.")
-    read = {name: _as_they_stand(raw, name, column) for name, column in schema.modelled.items()}
+    read = {
+        name: _as_they_stand(raw, name, column, seen) for name, column in schema.modelled.items()
+    }
     return _Foreign(
         source.name,
         {name: values for name, (values, _) in read.items()},
@@ -93,11 +97,17 @@ def _read(data: Data, schema: Schema) -> _Foreign:
     )
 
 
-def _as_they_stand(raw: RawTable, name: str, column: ValueColumn) -> tuple[Floats, int]:
+def _as_they_stand(
+    raw: RawTable, name: str, column: ValueColumn, seen: Schema
+) -> tuple[Floats, int]:
     """Values, and how many are invalid. Fractions stay, and unlisted labels share a new code."""
     cells = read_cells(raw.columns[name], column, raw.decimal_mark)
     invalid = int(np.count_nonzero(cells.flaws))
+    if isinstance(column, DateColumn):
+        return cells.values, invalid
     if isinstance(column, NumericColumn):
         any_number = NumberColumn.parse(column.model_dump() | {"type": "number"})
         return read_cells(raw.columns[name], any_number, raw.decimal_mark).values, invalid
+    if column.is_open:
+        return cells.within(seen.modelled[name]).values, invalid
     return np.where(cells.flaws == Flaw.UNREADABLE, len(column.labels), cells.values), invalid

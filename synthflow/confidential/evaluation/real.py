@@ -15,6 +15,7 @@ from synthflow.confidential.data.raw import RawTable
 from synthflow.confidential.data.sources import Data, open_source, read_rows
 from synthflow.confidential.data.table import Table
 from synthflow.confidential.evaluation.prediction import Prediction
+from synthflow.confidential.evaluation.seen import as_seen
 from synthflow.confidential.gate import Reading
 from synthflow.errors import InputError
 from synthflow.public.arrays import Ints
@@ -31,6 +32,8 @@ class Split:
     train: Table
     test: Table | None
     target: str | None
+    stated: Schema
+    """As the curator wrote it. The tables' own schema is completed from their rows."""
 
     def prediction(self) -> Prediction | None:
         if self.target is None or self.test is None:
@@ -39,7 +42,7 @@ class Split:
 
     def digest(self) -> str:
         """Changes with any cell, and with anything that the schema says of rows."""
-        schema = self.train.schema.model_dump_json(include={"unit", "columns"})
+        schema = self.stated.model_dump_json(include={"unit", "columns", "rules"})
         digest = hashlib.sha256(repr((schema, self.target, len(self.train))).encode())
         for table in [self.train] if self.test is None else [self.train, self.test]:
             for values in (table.patients, *table.columns.values()):
@@ -52,14 +55,16 @@ class RealRows:
     table: Table
     holdout: Table | None
     target: str | None
+    stated: Schema
 
     @classmethod
     def read(
         cls, reading: Reading, holdout: Data | None, schema: Schema, target: str | None
     ) -> Self:
         raw, table = _read(reading.data, reading, schema)
+        table = as_seen(table)
         if holdout is None:
-            return cls(table, None, target)
+            return cls(table, None, target, schema)
         raw_holdout, held_out = _read(holdout, reading, schema)
         if target is None:
             raise InputError("holdout: it serves to test predictions, so name a `target` too.")
@@ -68,7 +73,7 @@ class RealRows:
                 "holdout: some of its patients are in the data too, which would flatter every "
                 "prediction. Split the files by patient, or leave `holdout` out."
             )
-        return cls(table, held_out, target)
+        return cls(table, held_out.within(table.schema), target, schema)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -80,19 +85,19 @@ class RealRows:
         """
         places = _shuffled_places(self.table.patients)
         if self.target is None or self.holdout is not None:
-            return Split(self.table.where(places < size), self.holdout, self.target)
+            return Split(self.table.where(places < size), self.holdout, self.target, self.stated)
         kept = 1 - HOLDOUT_SHARE
         last_start = places.max()  # so that at least one patient is held out
         train = self.table.where(places < min(round(kept * size), last_start))
         if not len(train):
             raise InputError("The table has too few patients to hold some out. Name no target.")
         test = self.table.where(places >= min(round(kept * len(self)), last_start))
-        return Split(train, test, self.target)
+        return Split(train, test, self.target, self.stated)
 
 
 def _read(data: Data, reading: Reading, schema: Schema) -> tuple[RawTable, Table]:
     source = open_source(data, schema)
-    raw = read_rows(source)
+    raw = read_rows(source, reading.unattended)
     table = Table.typed(raw, schema)
     if not reading.unattended:
         refuse_faults(source.name, raw, table, reading.on_invalid)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from synthflow.confidential import masking
+from synthflow.confidential.evaluation.seen import in_seen_terms
 from synthflow.confidential.evaluation.yardstick import Yardstick
 from synthflow.confidential.study import direct_queries, direct_regression
 from synthflow.confidential.study.originals import running
@@ -55,9 +56,10 @@ def find(name: str) -> Method[Any]:
 
 
 def _synthesize(synthesizer: registry.Synthesizer[Any], trial: Trial) -> Columns:
-    oracle = trial.oracle()
-    sampler = synthesizer.fit(oracle, trial.settings, trial.device)
-    return draw(sampler, trial.schema, oracle.census.rows, oracle.rng)
+    oracle = trial.oracle_as_in_a_release()
+    sampler = synthesizer.fit(oracle.without_rules(), trial.settings, trial.device)
+    rows = draw(sampler, oracle.schema, oracle.census.rows, oracle.rng)
+    return in_seen_terms(rows, oracle.schema, trial.schema)
 
 
 def _mask(trial: Trial) -> Columns:

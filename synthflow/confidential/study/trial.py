@@ -5,6 +5,7 @@ from typing import Any
 
 from synthflow.confidential import gate
 from synthflow.confidential.evaluation.real import Split
+from synthflow.confidential.evaluation.seen import as_stated
 from synthflow.confidential.evaluation.yardstick import Yardstick
 from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.uncharged import uncharged_oracle
@@ -34,7 +35,13 @@ class Trial:
         return self.cell.epsilon
 
     def oracle(self) -> Oracle:
+        """For a baseline, which is given the labels and bounds that the schema leaves out."""
         return uncharged_oracle(self.split.train, self.epsilon, self.delta)
+
+    def oracle_as_in_a_release(self) -> Oracle:
+        """It must find those with noise."""
+        table = as_stated(self.split.train, self.split.stated)
+        return uncharged_oracle(table, self.epsilon, self.delta)
 
     def real_rows(self) -> Columns:
         """For a method that brings its own noise: up to `max_rows` rows of each patient."""
