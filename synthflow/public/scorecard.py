@@ -66,7 +66,7 @@ class Scorecard:
 
 def shown(column: NumericColumn, value: float) -> str:
     """A column's value as text. Every one that a report shows passes through here."""
-    return f"{value + 0.0:,.12g}"
+    return column.show(value)
 
 
 def choose_axes(schema: Schema, synthetic: Columns, coarse: bool = False) -> tuple[Axis, ...]:
