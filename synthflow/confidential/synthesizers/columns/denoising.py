@@ -15,7 +15,7 @@ def combine(passes: Sequence[tuple[Floats, Floats]], sigma: float) -> tuple[Floa
     """Least-squares counts and variances for the finest bins, from nested (edges, counts)."""
     finest = passes[-1][0]
     if len(passes) == 1:
-        return passes[0][1], np.full(len(finest), sigma**2)
+        return passes[0][1].copy(), np.full(len(finest), sigma**2)
     # The last edge stands for the gap, whose count is the last of every pass.
     parents = [np.searchsorted(edges, finest, side="right") - 1 for edges, _ in passes]
     inverse = np.linalg.inv(sum(np.equal.outer(parent, parent) for parent in parents))

@@ -55,12 +55,16 @@ class Histogram:
     def deviation(self) -> float:
         return self._average((self.centres - self.mean) ** 2) ** 0.5
 
-    def smoothed(self) -> Self:
-        """Finer bins that slope as their neighbours do: a flat bin would inflate a falling tail."""
+    def smoothed(self, edges: Floats | None = None) -> Self:
+        """Finer bins that slope as their neighbours do: a flat bin would inflate a falling tail.
+
+        Their `edges`, if given, include this histogram's own.
+        """
         if not isinstance(self.column, NumericColumn):
             return self
         counts, widths = self.counts[:-1], np.diff(self.edges)
-        edges = split(self.edges, np.where(counts > 0, SMOOTHING_PARTS, 1), self.column)
+        if edges is None:
+            edges = split(self.edges, np.where(counts > 0, SMOOTHING_PARTS, 1), self.column)
         parents = np.searchsorted(self.edges, edges[:-1], side="right") - 1
         offsets = ((edges[1:] + edges[:-1]) / 2 - self.centres[parents]) / widths[parents]
         shares = np.diff(edges) / widths[parents] * np.exp(self._slopes()[parents] * offsets)

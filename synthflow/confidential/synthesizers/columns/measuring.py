@@ -1,10 +1,11 @@
 """Histogram passes over all columns, each splitting the bins that the last found heavy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from synthflow.confidential.oracle import Oracle
+from synthflow.confidential.oracle import Noisy, Oracle
 from synthflow.confidential.synthesizers.columns import bins, denoising
 from synthflow.confidential.synthesizers.columns.histogram import Histogram
 from synthflow.confidential.synthesizers.columns.tails import with_falling_tails
@@ -25,6 +26,8 @@ class Estimates:
     """The census's row count, sharpened by the histograms' totals."""
     sigma: float
     """The noise in one count of one pass."""
+    bins: tuple[Cells, ...]
+    """Each column's finest bins that were counted. Its histogram splits them further."""
 
     def marginals(self, most_cells: int, most_labels: int = 64) -> tuple[Marginal, ...]:
         """A numeric column gets `most_cells` and one for gaps; a category `most_labels` and one."""
@@ -53,7 +56,23 @@ def measure_columns(oracle: Oracle, rho: float) -> Estimates:
         measure({name: refined(name) for name in numeric})
     rows = _row_count(oracle, [counts for each in passes.values() for _, counts in each], sigma)
     histograms = (_denoised(k, column, passes[k], sigma, rows) for k, column in columns.items())
-    return Estimates(tuple(histograms), rows, sigma)
+    finest = tuple(Cells.per_bin(name, each[-1][0]) for name, each in passes.items())
+    return Estimates(tuple(each.smoothed() for each in histograms), rows, sigma, finest)
+
+
+def recounted_columns(
+    oracle: Oracle, finest: Sequence[Cells], counts: Sequence[Noisy], earlier: Sequence[Marginal]
+) -> Estimates:
+    """From new counts in an earlier estimate's `bins`, histograms that fit its marginals."""
+    sigma, columns = counts[0].sigma, oracle.schema.modelled
+    rows = _row_count(oracle, [each.values for each in counts], sigma)
+    histograms = (
+        _denoised(name, columns[name], [(cells.edges, noisy.values)], sigma, rows).smoothed(
+            marginal.cells.edges
+        )
+        for name, cells, noisy, marginal in zip(columns, finest, counts, earlier, strict=True)
+    )
+    return Estimates(tuple(histograms), rows, sigma, tuple(finest))
 
 
 def _row_count(oracle: Oracle, tables: list[Floats], sigma: float) -> float:
@@ -73,4 +92,4 @@ def _denoised(
         counts[:-1], variances[:-1] = with_falling_tails(edges, counts[:-1], variances[:-1])
         allowed[:-1] = counts[:-1] >= min(denoising.NEGLIGIBLE * sigma, counts[:-1].max())
     counts = denoising.plausible_counts(counts, variances, allowed, rows)
-    return Histogram(name, column, edges, counts, variances).smoothed()
+    return Histogram(name, column, edges, counts, variances)

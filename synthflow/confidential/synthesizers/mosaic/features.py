@@ -19,17 +19,16 @@ CORRELATION_DOUBT = 0.015
 """How far the correlation between cells may be from the one between values."""
 
 
-def with_coarser_views(
+def coarser_views(
     histograms: Sequence[Histogram], marginals: Sequence[Marginal]
-) -> PairLayout:
+) -> tuple[tuple[int, Ints], ...]:
     """A weak trend shows above the noise only in a table of few cells."""
-    coarser = [
+    return tuple(
         (number, _coarser(marginal, size))
         for number, (histogram, marginal) in enumerate(zip(histograms, marginals, strict=True))
         for size in COARSER_SIZES
         if histogram.is_numeric and marginal.cells.size > 1.5 * size
-    ]
-    return PairLayout([marginal.cells for marginal in marginals], coarser)
+    )
 
 
 def first_evidence(

@@ -5,6 +5,7 @@ then blurred by noise no more than a wide one.
 """
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -36,6 +37,15 @@ class Moment:
     embedding: Embedding
     value: Floats
     sigma: float
+
+    @classmethod
+    def of_vectors(cls, embedding: Embedding, total: Noisy, rows: float) -> Self:
+        return cls(embedding, total.values / rows, total.sigma / rows)
+
+    @classmethod
+    def of_products(cls, embedding: Embedding, total: Noisy, rows: float) -> Self:
+        symmetric = (total.values + total.values.T) / 2
+        return cls(embedding, symmetric / rows, total.sigma / 2**0.5 / rows)
 
     def in_columns(self, floor: float) -> Floats:
         """Products as those of the columns' scores, no direction narrower than `floor`."""
@@ -83,9 +93,7 @@ def _whitened_products(oracle: Oracle, embedding: Embedding, rows: float, rho: f
 
 
 def _products(oracle: Oracle, embedding: Embedding, rows: float, rho: float) -> Moment:
-    total = oracle.sum_products(embedding, rho)
-    symmetric = (total.values + total.values.T) / 2
-    return Moment(embedding, symmetric / rows, total.sigma / 2**0.5 / rows)
+    return Moment.of_products(embedding, oracle.sum_products(embedding, rho), rows)
 
 
 def _means(oracle: Oracle, embedding: Embedding, rows: float, rho: float) -> Moment:
@@ -99,8 +107,7 @@ def _means(oracle: Oracle, embedding: Embedding, rows: float, rho: float) -> Mom
     noise = oracle.sigma(rho) * usual * radii
     best = radii[np.argmin(np.hypot(noise, TAIL_DOUBT * cut_off))]
     embedding = replace(embedding, radius=float(best))
-    total = oracle.sum_vectors(embedding, rho)
-    return Moment(embedding, total.values / rows, total.sigma / rows)
+    return Moment.of_vectors(embedding, oracle.sum_vectors(embedding, rho), rows)
 
 
 def _rows_beyond(lengths: Noisy) -> Floats:

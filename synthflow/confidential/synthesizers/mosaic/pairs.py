@@ -1,18 +1,22 @@
 """In rounds: privately pick the pair tables that the model gets most wrong, measure them, refit."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from synthflow.confidential.oracle import Oracle
+from synthflow.confidential.oracle import Noisy, Oracle
 from synthflow.confidential.synthesizers.columns import Estimates
 from synthflow.confidential.synthesizers.mosaic.backend import Backend
 from synthflow.confidential.synthesizers.mosaic.descent import Descent
-from synthflow.confidential.synthesizers.mosaic.features import first_evidence, with_coarser_views
+from synthflow.confidential.synthesizers.mosaic.features import first_evidence
 from synthflow.confidential.synthesizers.mosaic.moments import Moment
+from synthflow.public.arrays import Floats
+from synthflow.public.encoding import Marginal
 from synthflow.public.models.mixture import Mixture
+from synthflow.public.pairs import PairLayout
 
 PICKING_SHARE = 0.1
 SIGNAL_PER_PICK = 35
@@ -25,6 +29,17 @@ NOISE_HANDICAP = 0.45
 """For each cell of a table, in standard deviations: the error that measuring it would leave."""
 MARGINAL_NOISE = 0.5
 """Of a cell's mass after denoising, against one raw count's."""
+
+Pair = tuple[int, int]
+"""Two views of a layout."""
+
+
+class Effort(NamedTuple):
+    """How large a mixture to fit, and with what."""
+
+    components: int
+    rng: np.random.Generator
+    backend: Backend
 
 
 @dataclass(frozen=True)
@@ -47,35 +62,58 @@ class Plan:
         return cls(math.ceil(total / picks), picks, min(cells, room), min(room, 128))
 
 
-def fit_pairs(
-    oracle: Oracle, estimates: Estimates, products: Moment | None, components: int, backend: Backend
-) -> Mixture:
-    """Spends all that the Oracle has left."""
-    rows = estimates.rows
-    plan = Plan.of(rows / oracle.sigma(oracle.rho), len(estimates.histograms))
-    marginals = estimates.marginals(plan.cells, plan.labels)
-    layout = with_coarser_views(estimates.histograms, marginals)
-    evidence = first_evidence(layout, marginals, products)
-    masses = [marginal.cell_mass for marginal in marginals]
-    descent = Descent(
-        masses, MARGINAL_NOISE * estimates.sigma / rows, components, oracle.rng, backend
-    )
-    descent.run(evidence, FIRST_STEPS)
+class PairFit:
+    """A mixture on its way to the columns, the moments and the pair tables that it was shown."""
 
+    def __init__(
+        self,
+        estimates: Estimates,
+        marginals: tuple[Marginal, ...],
+        layout: PairLayout,
+        products: Moment | None,
+        effort: Effort,
+    ) -> None:
+        self.rows, self.marginals, self.layout = estimates.rows, marginals, layout
+        self._evidence = first_evidence(layout, marginals, products)
+        masses = [marginal.cell_mass for marginal in marginals]
+        self._descent = Descent(masses, MARGINAL_NOISE * estimates.sigma / self.rows, *effort)
+        self._descent.run(self._evidence, FIRST_STEPS)
+
+    def expected_counts(self) -> Floats:
+        """For all of the layout's cells against all."""
+        shares = self._descent.probabilities() @ self.layout.spread
+        return shares.T @ shares * (self.rows / len(shares))
+
+    def learn(self, pairs: Sequence[Pair], tables: Sequence[Noisy], steps: int) -> None:
+        spans = self.layout.spans
+        for (i, j), table in zip(pairs, tables, strict=True):
+            precision = (self.rows / table.sigma) ** 2
+            self._evidence.add(spans[i], spans[j], table.values / self.rows, precision)
+        self._descent.run(self._evidence, steps)
+
+    def settled(self) -> Mixture:
+        self._descent.run(self._evidence, LAST_STEPS, settle=True)
+        cells = self._descent.probabilities()
+        by_column = np.split(cells, self.layout.starts[1 : len(self.marginals)], axis=1)
+        return Mixture(self.marginals, np.full(len(cells), 1 / len(cells)), tuple(by_column))
+
+
+def learn_worst_pairs(oracle: Oracle, fit: PairFit, plan: Plan) -> list[Pair]:
+    """Spends all that the Oracle has left. Returns the pairs that it measured."""
+    layout, measured = fit.layout, []
     rho_picking, rho_counting = (
         oracle.rho / plan.rounds * share for share in (PICKING_SHARE, 1 - PICKING_SHARE)
     )
     sigma = oracle.sigma(rho_counting, plan.picks)
     handicaps = NOISE_HANDICAP * sigma * np.outer(layout.sizes, layout.sizes)
     for _ in range(plan.rounds):
-        shares = descent.probabilities() @ layout.spread
-        expected = shares.T @ shares * (rows / components)
-        pairs = oracle.pick_pairs(layout, expected, handicaps, plan.picks, rho_picking)
-        tables = oracle.count([(layout.views[i], layout.views[j]) for i, j in pairs], rho_counting)
-        for (i, j), table in zip(pairs, tables, strict=True):
-            evidence.add(layout.spans[i], layout.spans[j], table.values / rows, (rows / sigma) ** 2)
-        descent.run(evidence, ROUND_STEPS)
-    descent.run(evidence, LAST_STEPS, settle=True)
+        pairs = oracle.pick_pairs(layout, fit.expected_counts(), handicaps, plan.picks, rho_picking)
+        fit.learn(pairs, count_pairs(oracle, layout, pairs, rho_counting), ROUND_STEPS)
+        measured += pairs
+    return measured
 
-    by_column = np.split(descent.probabilities(), layout.starts[1 : len(marginals)], axis=1)
-    return Mixture(marginals, np.full(components, 1 / components), tuple(by_column))
+
+def count_pairs(
+    oracle: Oracle, layout: PairLayout, pairs: Sequence[Pair], rho: float
+) -> list[Noisy]:
+    return oracle.count([(layout.views[i], layout.views[j]) for i, j in pairs], rho)
