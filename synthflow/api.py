@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from synthflow.confidential.check import Findings
     from synthflow.confidential.gate import Data
+    from synthflow.pipelines.release.verification import Verified
     from synthflow.public.guarantee import Balance
     from synthflow.public.studies.runs import Listed
 
@@ -72,11 +73,11 @@ def release(
     Give a job file, whose keys the other arguments replace, or a table with `schema`, `epsilon`
     and `out`.
     """
-    from synthflow.pipelines.release import release
+    from synthflow.pipelines.release import release, release_job
 
     options = _options(epsilon, delta, synthesizer, device, on_invalid) | given({"target": target})
     if job := _job(job_or_data, out, options):
-        return release(job.data, Schema.load(schema or job.schema_file), job, job.out)
+        return release_job(job, Schema.load(schema or job.schema_file))
     if schema is None or epsilon is None or out is None:
         raise InputError(_NO_JOB)
     return release(job_or_data, Schema.load(schema), Recipe.parse(options), Path(out))
@@ -100,7 +101,9 @@ def study(job_or_data: Data, *, dry_run: bool = False, **keys: Any) -> Study | l
     if job := _job(job_or_data, out, keys):
         holdout = job.holdout if holdout is None else holdout
         schema = Schema.load(schema or job.schema_file)
-        return run(Reading(job.data, job.on_invalid), holdout, schema, job, job.out)
+        reading = Reading(job.data, "repair" if job.schedule else job.on_invalid)
+        folder = job.study_out if job.schedule and not out else job.out
+        return run(reading, holdout, schema, job, folder)
     if schema is None or out is None:
         raise InputError(_NO_JOB)
     recipe, schema = StudyRecipe.parse(given(keys)), Schema.load(schema)
@@ -155,6 +158,65 @@ def set_budget(name: str, epsilon: float) -> Balance:
     from synthflow.ledger.book import set_cap
 
     return set_cap(name, epsilon)
+
+
+def export_ledger() -> dict[str, Any]:
+    """Every account, charge and decision, for an auditor. It holds nothing of any patient."""
+    from synthflow.ledger.copies import export
+
+    return export()
+
+
+def back_up_ledger(file: Path | str) -> None:
+    """Copy the ledger, wherever it is, to a new SQLite file."""
+    from synthflow.ledger.copies import back_up
+
+    back_up(Path(file))
+
+
+def restore_ledger(file: Path | str) -> None:
+    """Fill an empty ledger from a backup."""
+    from synthflow.ledger.copies import restore
+
+    restore(Path(file))
+
+
+def opt_out(account: str, patients: Path | Iterable[str | int]) -> None:
+    """Leave patients out of the account's later runs. Give their ids, or a file's `Path`."""
+    from synthflow.ledger import opt_outs
+
+    if isinstance(patients, str):
+        raise InputError("Give a list of ids, or the `Path` of a file of them.")
+    ids = opt_outs.listed_in(patients) if isinstance(patients, Path) else map(str, patients)
+    opt_outs.add(account, ids)
+
+
+def approve(release: Path | str) -> Release:
+    """Publish a release that was held."""
+    from synthflow.pipelines.release.curation import approve
+
+    return approve(Path(release))
+
+
+def withdraw(release: Path | str) -> Release:
+    """Take a release out of `latest` and the index. Its charge stands."""
+    from synthflow.pipelines.release.curation import withdraw
+
+    return withdraw(Path(release))
+
+
+def verify(release: Path | str) -> Verified:
+    """Check a release's files, and its charge if the ledger is at hand. A fault is a RunError."""
+    from synthflow.pipelines.release.verification import verify
+
+    return verify(Path(release))
+
+
+def serve(*jobs: Path | str, port: int = 4200) -> None:
+    """Serve job files as Prefect deployments, until the process is told to stop."""
+    from synthflow.flows.serve import serve
+
+    serve([Path(job) for job in jobs], port)
 
 
 def demo(folder: Path | str = "synthflow-demo") -> Release:

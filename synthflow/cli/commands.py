@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer, echo
 
 import synthflow
-from synthflow.cli import budget, messages, options, studies, tools
+from synthflow.cli import budget, ledger, messages, operating, options, studies, tools
 from synthflow.errors import InputError
 from synthflow.progress import console
 
@@ -106,7 +106,13 @@ def check(
 
 app.command()(studies.study)
 app.command()(studies.evaluate)
+app.command()(operating.serve)
+app.command()(operating.approve)
+app.command()(operating.withdraw)
+app.command()(operating.verify)
+app.command()(operating.opt_out)
 app.command()(budget.budget)
+app.add_typer(ledger.app, name="ledger")
 app.add_typer(tools.app, name="tools")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from shlex import quote
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 def released(release: synthflow.Release) -> None:
     manifest = release.manifest
     console.print(f"Released {counted(manifest.rows, 'row')} at ε = {manifest.epsilon:g}.")
+    if release.state == "held":
+        console.print(f"It is held. To publish it: synthflow approve {quote(str(release.folder))}")
     console.print(balance_line(synthflow.budget(manifest.account)))
     echo(release.report)
 

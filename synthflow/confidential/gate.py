@@ -1,12 +1,13 @@
 """The one door to real rows: it charges, loads, bounds each patient and hands out Oracles."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from synthflow.confidential.data.faults import refuse_faults
+from synthflow.confidential.data.opt_outs import staying
 from synthflow.confidential.data.raw import Source
 from synthflow.confidential.data.sources import Data as Data
 from synthflow.confidential.data.sources import open_source, read_rows
@@ -15,7 +16,7 @@ from synthflow.confidential.mechanisms.bounding import rows_to_keep
 from synthflow.confidential.mechanisms.budget import Budget
 from synthflow.confidential.oracle import Census, Oracle
 from synthflow.errors import InputError, RunError, SynthflowError
-from synthflow.ledger import book
+from synthflow.ledger import book, opt_outs
 from synthflow.ledger.book import Bill, Receipt
 from synthflow.progress import progress
 from synthflow.public.accounting import largest_rho
@@ -73,12 +74,13 @@ def _admit(
 ) -> tuple[list[Result], Receipt]:
     refuse_boundless_noise(bill.schema, min(bill.epsilons), bill.delta)
     book.ensure_affordable(bill)
+    opted_out = opt_outs.of(bill.schema)
     source = open_source(reading.data, bill.schema)
     if reading.unattended:
         receipt = book.charge(bill)
-        table = _read_after_charge(source, bill.schema)
+        table = _read_after_charge(source, bill.schema, opted_out)
     else:
-        table = _read_for_curator(source, bill.schema, reading.on_invalid)
+        table = _read_for_curator(source, bill.schema, opted_out, reading.on_invalid)
         receipt = book.charge(bill)
     table = bounded(table)
     rhos = [largest_rho(epsilon, bill.delta) for epsilon in bill.epsilons]
@@ -94,16 +96,19 @@ def _admit(
     return results, receipt
 
 
-def _read_for_curator(source: Source, schema: Schema, on_invalid: OnInvalid) -> Table:
+def _read_for_curator(
+    source: Source, schema: Schema, opted_out: Collection[str], on_invalid: OnInvalid
+) -> Table:
     raw = read_rows(source)
     table = Table.typed(raw, schema)
     refuse_faults(source.name, raw, table, on_invalid)
-    return table
+    return table.where(staying(raw, schema, opted_out))
 
 
-def _read_after_charge(source: Source, schema: Schema) -> Table:
+def _read_after_charge(source: Source, schema: Schema, opted_out: Collection[str]) -> Table:
     try:
-        return Table.typed(read_rows(source, unattended=True), schema)
+        raw = read_rows(source, unattended=True)
+        return Table.typed(raw, schema).where(staying(raw, schema, opted_out))
     except InputError as error:
         raise RunError(*error.args, "The charge stands.") from None
 

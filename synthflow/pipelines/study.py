@@ -42,8 +42,7 @@ def _plain_dask(address: str) -> AbstractContextManager[Executor]:
 def study_unattended(job: Job, connect: Connect) -> Study:
     """A run that others can watch. Such a job may make releases too, which keep its `out`."""
     reading = Reading(job.data, "repair", unattended=True)
-    out = job.out.with_name(f"{job.out.name}-study")
-    return study(reading, job.holdout, Schema.load(job.schema_file), job, out, connect)
+    return study(reading, job.holdout, Schema.load(job.schema_file), job, job.study_out, connect)
 
 
 def study(

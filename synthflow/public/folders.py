@@ -12,6 +12,8 @@ from synthflow.errors import InputError, RunError
 
 log = logging.getLogger(__name__)
 
+STAGE_PREFIX = ".partial-"
+
 
 @contextmanager
 def staging(parent: Path) -> Iterator[Path]:
@@ -19,30 +21,56 @@ def staging(parent: Path) -> Iterator[Path]:
 
     What is still in it at the end is removed, with any empty folders that were made for it.
     """
-    stage = parent / f".partial-{secrets.token_hex(6)}"
-    made = [folder for folder in stage.parents if not os.path.lexists(folder)]
-    try:
+    stage = parent / f"{STAGE_PREFIX}{secrets.token_hex(6)}"
+    with removed_if_empty(parent):
         try:
             stage.mkdir(parents=True)
         except OSError as error:
-            raise _unwritable(parent, error) from None
+            raise unwritable(parent, error) from None
         try:
-            yield stage
-        except OSError as error:
-            cause = error.strerror or type(error).__name__
-            raise RunError(f"Writing to {parent} failed: {cause}. Check the disk.") from None
-    finally:
+            with writing_to(parent):
+                yield stage
+        finally:
+            shutil.rmtree(stage, ignore_errors=True)
+
+
+def clear_staging(parent: Path) -> None:
+    """Remove what killed writers left. The caller must know that none is at work."""
+    for stage in parent.glob(f"{STAGE_PREFIX}*"):
         shutil.rmtree(stage, ignore_errors=True)
-        for folder in made:
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or type(error).__name__
+        raise RunError(f"Writing to {folder} failed: {cause}. Check the disk.") from None
+
+
+@contextmanager
+def removed_if_empty(folder: Path) -> Iterator[None]:
+    """Remove the folder and its parents at the end, as far as they are new and hold nothing."""
+    new = [each for each in (folder, *folder.parents) if not os.path.lexists(each)]
+    try:
+        yield
+    finally:
+        for each in new:
             with suppress(OSError):
-                folder.rmdir()
+                each.rmdir()
 
 
 def publish(staged: Path, destination: Path) -> None:
     """Give a staged file or folder its name, once its bytes are on the disk."""
     for path in [*staged.rglob("*"), staged]:
         _sync(path)
-    staged.replace(destination)
+    move(staged, destination)
+
+
+def move(source: Path, destination: Path) -> None:
+    """Rename in one step that a power cut does not undo."""
+    source.replace(destination)
     _sync(destination.parent)
 
 
@@ -81,7 +109,7 @@ def exists(path: Path) -> bool:
     except FileNotFoundError:
         return False
     except OSError as error:
-        raise _unwritable(path, error) from None
+        raise unwritable(path, error) from None
     return True
 
 
@@ -92,7 +120,7 @@ def _is_empty_folder(path: Path) -> bool:
         return False
 
 
-def _unwritable(path: Path, error: OSError) -> InputError:
+def unwritable(path: Path, error: OSError) -> InputError:
     cure = "Choose a folder that you may write to."
     return InputError(f"Cannot write to {path}: {error.strerror}. {cure}")
 

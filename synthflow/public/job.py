@@ -1,7 +1,7 @@
 """Jobs: what to make from which table, and at what cost."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,8 +11,10 @@ from synthflow.errors import InputError
 from synthflow.public.accounting import DEFAULT_DELTA, Delta, Epsilon
 from synthflow.public.addresses import safe_address
 from synthflow.public.documents import read_yaml
+from synthflow.public.publishing import AT_ONCE, Publishing
+from synthflow.public.schedule import Calendar, checked_cron, checked_timezone
 from synthflow.public.schema import Label, Schema
-from synthflow.public.spec import Spec
+from synthflow.public.spec import Problem, Spec
 from synthflow.public.text import suggest
 
 SMALLEST_SIZE = 10
@@ -107,6 +109,27 @@ class Job(StudyRecipe):
     """The folder that takes the job's output."""
     holdout: Path | None = None
     """For a study: other patients' rows, to test predictions on. The default is a 20% split."""
+    schedule: Annotated[str, AfterValidator(checked_cron)] | None = None
+    """When `synthflow serve` makes a release, as in `schedule: "0 2 * * *"`."""
+    timezone: Annotated[str, AfterValidator(checked_timezone)] = "UTC"
+    """Whose clock the schedule follows, as in `timezone: Europe/Stockholm`."""
+    publish: Publishing = AT_ONCE
+    """What a release must pass before `latest` points to it."""
+
+    @classmethod
+    def conflicts(cls, content: Mapping[str, Any]) -> Iterator[Problem]:
+        match content:
+            case {"publish": {"quality": {"prediction": str()}}} if not content.get("target"):
+                yield ("target",), "missing; a gate on prediction needs a column to predict."
+
+    @property
+    def calendar(self) -> Calendar | None:
+        return Calendar(self.schedule, self.timezone) if self.schedule else None
+
+    @property
+    def study_out(self) -> Path:
+        """Where its study goes if it is served or scheduled, since `out` then takes releases."""
+        return self.out.with_name(f"{self.out.name}-study")
 
     @field_validator("data", mode="plain", json_schema_input_type=Path | Query)
     @classmethod

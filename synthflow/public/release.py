@@ -29,6 +29,10 @@ CSV_FILE = "synthetic.csv"
 PARQUET_FILE = "synthetic.parquet"
 LATEST_LINK = "latest"
 
+State = Literal["published", "held", "withdrawn"]
+SHELVES: dict[State, str] = {"published": ".", "held": ".held", "withdrawn": ".withdrawn"}
+"""Where in the output folder a release lies. That is all its state, so a rename changes it."""
+
 
 class Manifest(Record):
     format: Literal[1] = 1
@@ -55,9 +59,7 @@ class Manifest(Record):
 
     def write_into(self, folder: Path) -> None:
         """Write the manifest, with the hashes of all that the folder holds by now."""
-        paths = sorted(path for path in folder.rglob("*") if path.is_file())
-        files = {path.relative_to(folder).as_posix(): _sha256(path) for path in paths}
-        content = self.model_copy(update={"files": files}).model_dump(mode="json")
+        content = self.model_copy(update={"files": hashes_of(folder)}).model_dump(mode="json")
         (folder / MANIFEST_FILE).write_text(json.dumps(content, indent=2) + "\n")
 
 
@@ -108,6 +110,16 @@ class Release:
         return self.verdict.uses if self.verdict else ()
 
     @property
+    def state(self) -> State:
+        shelf = self.folder.parent.name
+        return next((state for state, name in SHELVES.items() if name == shelf), "published")
+
+    @property
+    def out(self) -> Path:
+        """The job's output folder."""
+        return self.folder.parent if self.state == "published" else self.folder.parent.parent
+
+    @property
     def report(self) -> Path:
         return self.folder / REPORT_FILE
 
@@ -133,15 +145,26 @@ class Release:
 
 
 def releases_in(out: Path) -> list[Release]:
-    """The releases of an output folder, newest first."""
+    """The published releases of an output folder, newest first."""
     folders = [path.parent for path in out.glob(f"[0-9]*Z-*/{MANIFEST_FILE}")]
     return sorted(map(Release.open, folders), key=lambda each: each.manifest.created, reverse=True)
+
+
+def every_release_in(out: Path) -> list[Release]:
+    """Held and withdrawn ones too."""
+    return [release for name in SHELVES.values() for release in releases_in(out / name)]
 
 
 def point_latest_to(release: Release) -> None:
     with staging(release.folder.parent) as stage:
         (stage / LATEST_LINK).symlink_to(release.folder.name, target_is_directory=True)
         (stage / LATEST_LINK).replace(release.folder.parent / LATEST_LINK)
+
+
+def hashes_of(folder: Path) -> dict[str, str]:
+    """The SHA-256 of each file of a release but its manifest."""
+    paths = sorted(set(folder.rglob("*")) - {folder / MANIFEST_FILE})
+    return {path.relative_to(folder).as_posix(): _sha256(path) for path in paths if path.is_file()}
 
 
 def _sha256(path: Path) -> str:

@@ -1,4 +1,6 @@
 import os
+import shutil
+import sys
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -37,29 +39,33 @@ def test_telemetry_is_off(flow):
 
 
 @pytest.fixture
-def own_server(prefect, monkeypatch):
-    """`prefect_server` as it runs where the user has no server, and a stand-in for the process."""
+def server(prefect):
+    """The module, as it runs where the user has no server."""
     from synthflow.flows import server
 
-    process = Mock(api_url=prefect.url)
-    monkeypatch.setattr(server, "SubprocessASGIServer", lambda: process)
-    monkeypatch.setattr(server, "_flush", process.flush)
     with server.settings.temporary_settings({server.settings.PREFECT_API_URL: ""}):
-        yield server.prefect_server, process
+        yield server
 
 
-def test_a_server_that_does_not_start_is_an_expected_error(own_server):
-    serving, process = own_server
-    process.start.side_effect = RuntimeError("Timed out")
-    with pytest.raises(synthflow.RunError, match="did not start: Timed out"), serving():
+def test_a_server_that_does_not_start_is_an_expected_error(server, monkeypatch):
+    monkeypatch.setattr(sys, "executable", shutil.which("false"))
+    with pytest.raises(synthflow.RunError, match="did not start"), server.prefect_server():
         pass
 
 
-def test_a_failed_run_sends_its_logs_before_the_server_stops(own_server):
-    serving, process = own_server
-    with pytest.raises(synthflow.BudgetError), serving():
+def test_a_port_that_is_taken_is_refused(server, prefect):
+    taken = server.prefect_server(httpx.URL(prefect.url).port)
+    with pytest.raises(synthflow.InputError, match="Cannot listen on port"), taken:
+        pass
+
+
+def test_a_failed_run_sends_its_logs_before_the_server_stops(server, monkeypatch):
+    steps = Mock()
+    for step in ("start", "wait_until_healthy", "flush", "stop"):
+        monkeypatch.setattr(server, f"_{step}", getattr(steps, step))
+    with pytest.raises(synthflow.BudgetError), server.prefect_server():
         raise synthflow.BudgetError
-    assert [name for name, *_ in process.mock_calls] == ["start", "flush", "stop"]
+    assert [name for name, *_ in steps.mock_calls][-2:] == ["flush", "stop"]
 
 
 def test_the_flow_repairs_instead_of_stopping_and_stores_no_cell(flow, prefect, clinic, capfd):
@@ -117,7 +123,7 @@ def test_a_retry_returns_the_release_that_was_paid_for(flow, clinic, monkeypatch
 
 
 def test_a_retry_of_a_run_that_left_nothing_fails(flow, clinic, monkeypatch):
-    fail_once_at(pipeline, "publish", monkeypatch)
+    fail_once_at(pipeline.output, "publish", monkeypatch)
     with pytest.raises(synthflow.RunError, match="one draw of noise"):
         flow.with_options(retries=1)(str(clinic.job))
 

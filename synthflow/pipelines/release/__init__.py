@@ -1,6 +1,5 @@
 """From a real table to a folder that may be published, under one charge."""
 
-import logging
 import uuid
 from functools import partial
 from pathlib import Path
@@ -13,20 +12,26 @@ from synthflow.ledger.book import Bill
 from synthflow.pipelines.release import output
 from synthflow.pipelines.release.files import write_release
 from synthflow.pipelines.release.tier import make_tier
-from synthflow.public.folders import publish, staging
 from synthflow.public.job import Job, Recipe
-from synthflow.public.release import Release
+from synthflow.public.publishing import AT_ONCE, Publishing
+from synthflow.public.release import Manifest, Release
 from synthflow.public.schema import Schema
 
-log = logging.getLogger(__name__)
 
-
-def release_job(job: Job, unattended_key: str | None = None) -> Release:
-    return release(job.data, Schema.load(job.schema_file), job, job.out, unattended_key)
+def release_job(job: Job, schema: Schema, unattended_key: str | None = None) -> Release:
+    """Others watch the output of a job with a schedule, so even a run by hand is unattended."""
+    if job.schedule and not unattended_key:
+        unattended_key = uuid.uuid4().hex
+    return release(job.data, schema, job, job.out, unattended_key, job.publish)
 
 
 def release(
-    data: Data, schema: Schema, recipe: Recipe, out: Path, unattended_key: str | None = None
+    data: Data,
+    schema: Schema,
+    recipe: Recipe,
+    out: Path,
+    unattended_key: str | None = None,
+    publishing: Publishing = AT_ONCE,
 ) -> Release:
     """Make one tier for each of the recipe's ε.
 
@@ -35,25 +40,20 @@ def release(
     """
     recipe.check_against(schema)
     contenders = candidates(recipe, schema)
-    output.refuse_unfit(out)
-    if unattended_key and (stored := output.paid_by(unattended_key, out)):
-        output.update_listing(out)  # the first run may have died before this step
-        return stored
-    bill = Bill(
-        schema=schema,
-        epsilons=tuple(sorted(set(recipe.epsilon))),
-        delta=recipe.delta,
-        purpose=f"release {', '.join(dict.fromkeys(each.name for each in contenders))}",
-        key=unattended_key or uuid.uuid4().hex,
-    )
-    book.ensure_affordable(bill)
+    purpose = f"release {', '.join(dict.fromkeys(each.name for each in contenders))}"
+    bill = bill_for(schema, recipe, purpose, unattended_key or uuid.uuid4().hex)
+    reading = Reading(data, recipe.on_invalid, unattended=unattended_key is not None)
 
-    with staging(out) as staged:
-        reading = Reading(data, recipe.on_invalid, unattended=unattended_key is not None)
+    def write(folder: Path) -> Manifest:
         tiers, receipt = gate.admit(reading, bill, partial(make_tier, contenders, recipe.target))
-        manifest = write_release(staged, tiers, receipt)
-        publish(staged, out / manifest.id)
-    output.update_listing(out)
-    for warning in manifest.warnings:
-        log.warning(warning)
-    return Release.open(out / manifest.id)
+        return write_release(folder, tiers, receipt)
+
+    with output.claimed(out):
+        if unattended_key and (stored := output.paid_by(unattended_key, out)):
+            return stored
+        book.ensure_affordable(bill)
+        return output.deliver(out, publishing, write)
+
+
+def bill_for(schema: Schema, recipe: Recipe, purpose: str = "", key: str = "") -> Bill:
+    return Bill(schema, tuple(sorted(set(recipe.epsilon))), recipe.delta, purpose, key)

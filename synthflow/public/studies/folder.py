@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from synthflow.errors import InputError
 from synthflow.public.folders import new_file
-from synthflow.public.release import CSV_FILE, MANIFEST_FILE, REPORT_FILE
+from synthflow.public.release import CSV_FILE, MANIFEST_FILE, REPORT_FILE, SHELVES
 from synthflow.public.studies.results import QUERY_COLUMNS, RESULT_COLUMNS, Results, Row
 from synthflow.public.studies.runs import Run
 from synthflow.public.tables import write_table
@@ -114,7 +114,8 @@ class Study:
 def _holds_release(folder: Path) -> bool:
     """Whether it is a release, or a folder of them. A damaged one counts too."""
     is_one = any(folder.glob(MANIFEST_FILE)) and any(folder.glob(CSV_FILE))
-    return is_one or any(folder.glob(f"[0-9]*Z-*/{MANIFEST_FILE}"))
+    shelves = [folder / name for name in SHELVES.values()]
+    return is_one or any(any(each.glob(f"[0-9]*Z-*/{MANIFEST_FILE}")) for each in shelves)
 
 
 def _write(path: Path, text: str) -> None:

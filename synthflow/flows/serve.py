@@ -1,0 +1,91 @@
+"""Jobs as Prefect deployments, served by this process."""
+
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import prefect
+from prefect import settings
+from prefect.deployments.runner import EntrypointType, RunnerDeployment
+from prefect.schedules import Cron
+
+from synthflow.errors import InputError, RunError
+from synthflow.flows.release import release_flow
+from synthflow.flows.server import prefect_server, write_access_file
+from synthflow.flows.study import study_flow
+from synthflow.pipelines.nightly import Outlook
+from synthflow.progress import console
+from synthflow.public.job import Job
+
+FORBIDDEN_IN_NAMES = "/%&><"
+
+
+def serve(paths: Sequence[Path], port: int) -> None:
+    """Serve `release/<name>` and `study/<name>` for each job, until told to stop."""
+    jobs = {path.resolve(): Job.load(path) for path in paths}
+    _refuse_unfit_names([job.name for job in jobs.values()])
+    for outlook in [Outlook.of(job) for job in jobs.values()]:
+        console.print(str(outlook))
+    with prefect_server(port, with_ui=True) as own_server, _stopping_with(own_server):
+        if own_server:
+            console.print(
+                f"Prefect is at {settings.PREFECT_API_URL.value().removesuffix('/api')}. For its "
+                f"password, and to use `prefect` in another shell: source {write_access_file()}"
+            )
+        for job in jobs.values():
+            when = f"at `{job.schedule}` ({job.timezone}) and " if job.schedule else ""
+            console.print(f"Serving release/{job.name} {when}on request, and study/{job.name}.")
+        _run([each for path, job in jobs.items() for each in _deployments(path, job)])
+
+
+def _refuse_unfit_names(names: Sequence[str]) -> None:
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"Two jobs are called '{name}'. Give each a `name` of its own.")
+        if set(name) & set(FORBIDDEN_IN_NAMES):
+            raise InputError(f"Prefect takes none of {FORBIDDEN_IN_NAMES} in a name: '{name}'.")
+
+
+def _deployments(path: Path, job: Job) -> Iterator[RunnerDeployment]:
+    schedules = [Cron(job.schedule, timezone=job.timezone)] if job.schedule else []
+    for flow, when in ((release_flow, schedules), (study_flow, [])):
+        yield RunnerDeployment.from_flow(
+            flow,
+            name=job.name,
+            schedules=when,
+            paused=False,
+            parameters={"job": str(path)},
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+
+
+def _run(deployments: Sequence[RunnerDeployment]) -> None:
+    try:
+        prefect.serve(*deployments, print_starting_message=False)
+    except (httpx.HTTPError, prefect.exceptions.PrefectException, RuntimeError) as error:
+        raise RunError(
+            f"Prefect's server cannot be used ({type(error).__name__}). Check that it runs, and "
+            "PREFECT_API_URL and PREFECT_API_AUTH_STRING."
+        ) from None
+
+
+@contextmanager
+def _stopping_with(server: subprocess.Popen[bytes] | None) -> Iterator[None]:
+    """Without its server this process would idle for good. If it ends, a supervisor restarts it."""
+    done = threading.Event()
+
+    def watch() -> None:
+        while server and not done.wait(1):
+            if server.poll() is not None:
+                console.print("Prefect's server has stopped.", style="red")
+                return signal.raise_signal(signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
