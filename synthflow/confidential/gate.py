@@ -90,7 +90,7 @@ def _admit(
             oracle = Oracle(
                 table, Budget(rho, receipt.highest_order, advance, bill.threshold_delta)
             )
-            _refuse_broken(oracle.census)
+            refuse_broken(oracle.census)
             guarantee = Guarantee(epsilon=epsilon, delta=bill.delta, charge_id=receipt.charge.id)
             results.append(work(oracle, guarantee))
     return results, receipt
@@ -113,7 +113,7 @@ def _read_after_charge(source: Source, schema: Schema, opted_out: Collection[str
         raise RunError(*error.args, "The charge stands.") from None
 
 
-def _refuse_broken(census: Census) -> None:
+def refuse_broken(census: Census) -> None:
     if census.left_out > census.rows + 8 * census.sigma:
         raise RunError(
             "By a noisy count, most rows have an invalid cell, so the file as a whole seems "

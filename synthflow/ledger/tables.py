@@ -52,12 +52,22 @@ opt_outs = sql.Table(
     sql.Column("patient", sql.Text, primary_key=True),
 )
 
-CONTENT = (accounts, charges, decisions, opt_outs)
+seals = sql.Table(
+    "seals",
+    _tables,
+    sql.Column("account", sql.Text, sql.ForeignKey(accounts.c.name), primary_key=True),
+    sql.Column("job", sql.Text, primary_key=True),
+    sql.Column("night", sql.Integer, primary_key=True),
+    sql.Column("seal", sql.Text, nullable=False),
+)
+
+CONTENT = (accounts, charges, decisions, opt_outs, seals)
 """A table comes after those that it refers to."""
 
 MIGRATIONS: tuple[Callable[[sql.Connection], None], ...] = (
     lambda connection: _tables.create_all(connection, [versions, accounts, charges]),
     lambda connection: _tables.create_all(connection, [decisions, opt_outs]),
+    lambda connection: _tables.create_all(connection, [seals]),
 )
 """Step n takes a ledger from format n − 1 to n. Add steps; never change what one does."""
 

@@ -27,7 +27,8 @@ def release_due(job: Job, scheduled: datetime) -> Release | None:
     if job.calendar.last_due(book.now()) > due:
         return None
     schema = Schema.load(job.schema_file)
-    return release_job(job, schema, f"{fold(schema.name)}/{job.name}@{due:%Y-%m-%dT%H:%M}")
+    key = f"{fold(schema.name)}/{job.name}@{due:%Y-%m-%dT%H:%M}"
+    return release_job(job, schema, key, due.date())
 
 
 @dataclass(frozen=True)

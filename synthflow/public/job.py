@@ -113,11 +113,23 @@ class Job(StudyRecipe):
     """When `synthflow serve` makes a release, as in `schedule: "0 2 * * *"`."""
     timezone: Annotated[str, AfterValidator(checked_timezone)] = "UTC"
     """Whose clock the schedule follows, as in `timezone: Europe/Stockholm`."""
+    repeat: Literal["refit", "continual"] = "refit"
+    """`refit` pays ε for each release. `continual` pays it once for a table that grows."""
+    horizon: int | None = Field(None, ge=1, le=36_500)
+    """For `continual`: how many nights the one charge covers, as in `horizon: 365`."""
+    row_id: Label | None = None
+    """For `continual`: the id column that names a row for good, as in `row_id: visit_id`."""
     publish: Publishing = AT_ONCE
     """What a release must pass before `latest` points to it."""
 
     @classmethod
     def conflicts(cls, content: Mapping[str, Any]) -> Iterator[Problem]:
+        is_continual = content.get("repeat") == "continual"
+        for key in "horizon", "row_id":
+            if is_continual and content.get(key) is None:
+                yield (key,), "missing; `repeat: continual` needs it."
+            if not is_continual and content.get(key) is not None:
+                yield (key,), "is for `repeat: continual` alone. Add that, or remove this key."
         match content:
             case {"publish": {"quality": {"prediction": str()}}} if not content.get("target"):
                 yield ("target",), "missing; a gate on prediction needs a column to predict."

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from synthflow.public.arrays import Columns, Floats
+from synthflow.public.arrays import Columns, Floats, Stored
 from synthflow.public.encoding import Cells
 
 CHUNK_ROWS = 2**14
@@ -25,10 +25,10 @@ class Averages:
     """A term for each numeric column: its capped value, less the synthetic mean of those."""
 
     columns: tuple[str, ...]
-    lows: Floats
-    highs: Floats
-    means: Floats
-    deviations: Floats
+    lows: Stored
+    highs: Stored
+    means: Stored
+    deviations: Stored
 
     @classmethod
     def placed_by(cls, synthetic: Columns, names: Sequence[str]) -> Self:
@@ -41,6 +41,13 @@ class Averages:
             capped = values.clip(low, high)
             figures.append((low, high, capped.mean(), capped.std()))
         return cls(tuple(names), *np.array(figures).T)
+
+    def centred_on(self, synthetic: Columns) -> Self:
+        """The same caps, with the means and deviations of another table."""
+        caps = zip(self.columns, self.lows, self.highs, strict=True)
+        capped = [_known(synthetic[name]).clip(low, high) for name, low, high in caps]
+        means, deviations = np.array([(each.mean(), each.std()) for each in capped]).T
+        return replace(self, means=means, deviations=np.where(deviations, deviations, self.units))
 
     @property
     def bounds(self) -> Floats:
@@ -62,7 +69,7 @@ class Halves:
     """A column cut in two, with a score from −1 to 1 whose synthetic mean is 0."""
 
     cells: Cells
-    of_cell: Floats
+    of_cell: Stored
     upper: str
     """Which values score above 0."""
 

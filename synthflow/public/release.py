@@ -15,6 +15,7 @@ from synthflow.public.folders import staging
 from synthflow.public.guarantee import Record
 from synthflow.public.models.model import Model, load
 from synthflow.public.notebook import summary_html
+from synthflow.public.night import Night
 from synthflow.public.schema import PatientUnit
 from synthflow.public.selection import Standing
 from synthflow.public.tables import to_pandas
@@ -54,6 +55,8 @@ class Manifest(Record):
     tiers: tuple[str, ...] = ()
     """Where it has several ε: the folders that hold them, each laid out as a release. `epsilon`
     is then their total, and `synthesizer` to `rows` describe the last."""
+    night: Night | None = None
+    """Where it is one night of a horizon. `epsilon` then covers all of its nights together."""
     files: dict[str, str] = Field(default_factory=dict)
     """The SHA-256 of every other file, by its path in the folder."""
 

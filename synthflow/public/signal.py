@@ -35,8 +35,11 @@ def rows_needed(schema: Schema, epsilon: float, delta: float) -> int:
     return math.ceil(LEAST_SIGNAL * count_noise(schema, epsilon, delta))
 
 
-def noise_warning(schema: Schema, rows: int, epsilon: float, delta: float) -> str | None:
-    needed = rows_needed(schema, epsilon, delta)
+def noise_warning(
+    schema: Schema, rows: int, epsilon: float, delta: float, inflation: float = 1
+) -> str | None:
+    """`inflation` is the run's noise over that of a single release at this ε."""
+    needed = math.ceil(inflation * rows_needed(schema, epsilon, delta))
     if rows >= needed:
         return None
     fewer_rows = ", a lower max_rows" if schema.max_rows > 1 else ""

@@ -121,7 +121,13 @@ def _as_spelled(text: pa.Array, gaps: Mask, column: LabelColumn) -> TypedCells:
 
 
 def patient_numbers(cells: pa.ChunkedArray) -> Ints:
-    """Patients numbered as they first appear; -1 where the id is missing.
+    """Patients numbered as they first appear; -1 where the id is missing."""
+    ids, which = plain_ids(cells)
+    return pc.dictionary_encode(ids).indices.fill_null(-1).to_numpy()[which]
+
+
+def plain_ids(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
+    """The distinct cells in one spelling for each id, null if missing, and which each row holds.
 
     Spellings such as `p7` and `"P7"`, or `007` and `7.0`, are one patient: two would each be
     protected alone.
@@ -129,8 +135,7 @@ def patient_numbers(cells: pa.ChunkedArray) -> Ints:
     text, which = distinct_text(cells)
     ids = pc.utf8_trim(pc.utf8_lower(pc.utf8_normalize(text, "NFKD")), f" '\"{SPOILT}")
     ids = pc.replace_substring_regex(ids, r"^0*([0-9]+)(?:[.,]0*)?$", r"\1")
-    numbers = pc.dictionary_encode(ids).indices.to_numpy()
-    return np.where(_among(ids, GAP_WORDS), -1, numbers)[which]
+    return pc.if_else(_among(ids, GAP_WORDS), None, ids), which
 
 
 def distinct_text(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:

@@ -37,6 +37,11 @@ class Table:
         by_name = {fold_name(name): column for name, column in raw.columns.items()}
         return cls(schema, cells, patient_numbers(by_name[fold_name(schema.patient)]))._mended()
 
+    @classmethod
+    def empty(cls, schema: Schema) -> Self:
+        cells = {name: TypedCells(np.empty(0), np.empty(0, np.int8)) for name in schema.modelled}
+        return cls(schema, cells, np.empty(0, int))
+
     def __len__(self) -> int:
         return len(self.patients)
 

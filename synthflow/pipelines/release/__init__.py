@@ -1,8 +1,10 @@
 """From a real table to a folder that may be published, under one charge."""
 
 import uuid
+from datetime import date
 from functools import partial
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from synthflow.confidential import gate
 from synthflow.confidential.gate import Data, Reading
@@ -10,6 +12,7 @@ from synthflow.confidential.synthesizers.candidates import candidates
 from synthflow.ledger import book
 from synthflow.ledger.book import Bill
 from synthflow.pipelines.release import output
+from synthflow.pipelines.release.continual import release_night
 from synthflow.pipelines.release.files import write_release
 from synthflow.pipelines.release.tier import make_tier
 from synthflow.public.job import Job, Recipe
@@ -18,10 +21,15 @@ from synthflow.public.release import Manifest, Release
 from synthflow.public.schema import Schema
 
 
-def release_job(job: Job, schema: Schema, unattended_key: str | None = None) -> Release:
+def release_job(
+    job: Job, schema: Schema, unattended_key: str | None = None, due: date | None = None
+) -> Release:
     """Others watch the output of a job with a schedule, so even a run by hand is unattended."""
     if job.schedule and not unattended_key:
         unattended_key = uuid.uuid4().hex
+    if job.repeat == "continual":
+        today = book.now().astimezone(ZoneInfo(job.timezone)).date()
+        return release_night(job, schema, due or today, unattended_key)
     return release(job.data, schema, job, job.out, unattended_key, job.publish)
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from synthflow.ledger.book import Receipt
 from synthflow.pipelines.release.tier import Tier
 from synthflow.public.datapackage import write_datapackage
+from synthflow.public.guarantee import Balance, Charge
+from synthflow.public.night import Night
 from synthflow.public.release import CSV_FILE, PARQUET_FILE, Manifest
 from synthflow.public.tables import to_arrow, write_table
 from synthflow.report.release import write_report, write_tiers_report
@@ -15,9 +17,12 @@ from synthflow.report.release.figures import Evidence
 def write_release(folder: Path, tiers: Sequence[Tier], receipt: Receipt) -> Manifest:
     """One tier fills the folder. Several get a folder each, under a manifest of their total."""
     if len(tiers) == 1:
-        return _write_tier(folder, tiers[0], receipt)
+        return write_tier(folder, tiers[0], receipt.charge, receipt.balance)
     by_name = {f"epsilon-{tier.model.guarantee.epsilon:.15g}": tier for tier in tiers}
-    parts = [_write_tier(folder / name, tier, receipt) for name, tier in by_name.items()]
+    parts = [
+        write_tier(folder / name, tier, receipt.charge, receipt.balance)
+        for name, tier in by_name.items()
+    ]
     total = {
         "epsilon": receipt.charge.epsilon,
         "tiers": tuple(by_name),
@@ -30,11 +35,14 @@ def write_release(folder: Path, tiers: Sequence[Tier], receipt: Receipt) -> Mani
     return manifest
 
 
-def _write_tier(folder: Path, tier: Tier, receipt: Receipt) -> Manifest:
-    model, charge = tier.model, receipt.charge
+def write_tier(
+    folder: Path, tier: Tier, charge: Charge, balance: Balance, night: Night | None = None
+) -> Manifest:
+    model = tier.model
+    created, suffix = (night.closed, f"-{night.number}") if night else (charge.time, "")
     manifest = Manifest(
-        id=f"{charge.time:%Y%m%dT%H%M%SZ}-{charge.id[:8]}",
-        created=charge.time,
+        id=f"{created:%Y%m%dT%H%M%SZ}-{charge.id[:8]}{suffix}",
+        created=created,
         account=model.schema.name,
         charge_id=charge.id,
         epsilon=model.guarantee.epsilon,
@@ -46,6 +54,7 @@ def _write_tier(folder: Path, tier: Tier, receipt: Receipt) -> Manifest:
         rows=model.rows,
         warnings=(*model.warnings, *tier.warnings),
         candidates=tier.standings,
+        night=night,
     )
     folder.mkdir(exist_ok=True)
     table = to_arrow(model.schema, tier.synthetic)
@@ -54,6 +63,6 @@ def _write_tier(folder: Path, tier: Tier, receipt: Receipt) -> Manifest:
     model.write_into(folder / "model")
     write_datapackage(folder, model.schema, manifest)
     evidence = Evidence(model.schema, tier.synthetic, tier.scorecard, tier.standings, tier.spending)
-    write_report(folder, manifest, receipt.balance, evidence)
+    write_report(folder, manifest, balance, evidence)
     manifest.write_into(folder)
     return manifest

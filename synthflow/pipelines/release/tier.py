@@ -4,19 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from synthflow.confidential.oracle import Oracle
-from synthflow.confidential.scoring import measure_scorecard, scorecard_shares
+from synthflow.confidential.scoring import SCORECARD_SHARE, measure_scorecard, spending_shares
 from synthflow.confidential.synthesizers.candidates import Candidate
 from synthflow.errors import RunError
 from synthflow.pipelines.fit import fitted_model
-from synthflow.public.accounting import largest_rho
 from synthflow.public.arrays import Columns
 from synthflow.public.guarantee import Guarantee
 from synthflow.public.models.model import Model, draw
 from synthflow.public.scorecard import Scorecard
 from synthflow.public.selection import Standing
 from synthflow.public.signal import noise_warning
-
-SCORECARD_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Tier:
 def make_tier(
     candidates: Sequence[Candidate], target: str | None, oracle: Oracle, guarantee: Guarantee
 ) -> Tier:
-    spending = _spending(oracle, target, guarantee)
+    spending = spending_shares(oracle, target, guarantee)
     scoring = oracle.portion(oracle.rho * SCORECARD_SHARE)
     models, failures = _fit_each(oracle, candidates, guarantee)
     tables = [draw(model.sampler, model.schema, model.rows, oracle.rng) for model in models]
@@ -52,14 +49,6 @@ def make_tier(
     noise = noise_warning(oracle.schema, oracle.census.rows, guarantee.epsilon, guarantee.delta)
     warnings = (noise, *failures) if noise else tuple(failures)
     return Tier(models[best], tables[best], scorecard, standings, warnings, spending)
-
-
-def _spending(oracle: Oracle, target: str | None, guarantee: Guarantee) -> dict[str, float]:
-    left = oracle.rho / largest_rho(guarantee.epsilon, guarantee.delta)
-    parts = scorecard_shares(oracle.schema, target)
-    return {"model": left * (1 - SCORECARD_SHARE), "census": 1 - left} | {
-        part: left * SCORECARD_SHARE * share for part, share in parts.items()
-    }
 
 
 def _fit_each(
