@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from synthflow.cli import main
 from synthflow.confidential.mechanisms import noise
 from tests import tables
+from tests.ledgers import cluster, either_ledger, on_postgres, postgres_url  # noqa: F401
 from tests.studies import inline, odd  # noqa: F401 (fixtures)
 
 settings.register_profile(
@@ -20,6 +21,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--faults", type=int, default=12, help="how often each fault strikes a release"
+    )
 
 
 @pytest.fixture(autouse=True)

@@ -70,6 +70,13 @@ def write_clinic(folder, rows=2000, **schema_keys):
     return files
 
 
+def with_keys(clinic, **keys):
+    """Rewrite the clinic's job with these keys added."""
+    job = {"data": "clinic.csv", "schema": "schema.yaml", "out": "out", "epsilon": 1}
+    clinic.job.write_text(json.dumps(job | {"synthesizers": ["independent"]} | keys))
+    return clinic.job
+
+
 def release_unattended(data, schema, out, epsilon=1, key=None, synthesizer="independent"):
     """Release as a flow does, without Prefect."""
     recipe = Recipe.parse({"epsilon": epsilon, "synthesizers": synthesizer})

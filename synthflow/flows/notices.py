@@ -1,4 +1,4 @@
-"""What a release run tells Prefect: an artifact, and events for automations. All of it is public."""
+"""What a release run tells Prefect: an artifact, and events. All of it is public."""
 
 import re
 from typing import Literal

@@ -1,5 +1,6 @@
 """Jobs as Prefect deployments, served by this process."""
 
+import os
 import signal
 import subprocess
 import threading
@@ -10,8 +11,9 @@ from pathlib import Path
 import httpx
 import prefect
 from prefect import settings
-from prefect.deployments.runner import EntrypointType, RunnerDeployment
+from prefect.deployments.runner import RunnerDeployment
 from prefect.schedules import Cron
+from prefect.types.entrypoint import EntrypointType
 
 from synthflow.errors import InputError, RunError
 from synthflow.flows.release import release_flow
@@ -82,7 +84,8 @@ def _stopping_with(server: subprocess.Popen[bytes] | None) -> Iterator[None]:
         while server and not done.wait(1):
             if server.poll() is not None:
                 console.print("Prefect's server has stopped.", style="red")
-                return signal.raise_signal(signal.SIGTERM)
+                os.kill(os.getpid(), signal.SIGTERM)
+                return
 
     threading.Thread(target=watch, daemon=True).start()
     try:

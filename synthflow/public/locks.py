@@ -33,7 +33,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def _acquire(path: Path) -> BinaryIO:
-    """A holder removes the file as it leaves, so a lock on a file that is gone counts for nothing."""
+    """A holder removes the file as it leaves, so a lock on a file that is gone is void."""
     while True:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("ab")

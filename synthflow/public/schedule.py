@@ -6,7 +6,7 @@ thus due once, and an hour that it skips is due as soon as the clock has passed 
 
 import itertools
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -27,8 +27,11 @@ class Calendar:
         return list(itertools.islice(CronSim(self.cron, self._wall_clock(instant)), count))
 
     def _wall_clock(self, instant: datetime) -> datetime:
-        local = instant.astimezone(ZoneInfo(self.timezone))
-        return local.replace(tzinfo=None, microsecond=0, fold=0)
+        """The latest reading so far: while an hour repeats, it stays at that hour's end."""
+        zone = ZoneInfo(self.timezone)
+        while (local := instant.astimezone(zone)).fold:
+            instant = instant.astimezone(UTC) - timedelta(minutes=1)
+        return local.replace(tzinfo=None, microsecond=0)
 
 
 def checked_cron(text: str) -> str:

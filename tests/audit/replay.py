@@ -22,7 +22,8 @@ from synthflow.confidential.mechanisms import noise
 from synthflow.confidential.mechanisms.exponential import Exponential
 from synthflow.confidential.mechanisms.threshold import Threshold
 from synthflow.ledger import book
-from synthflow.ledger.database import charges, transaction
+from synthflow.ledger.database import transaction
+from synthflow.ledger.tables import charges
 from synthflow.public.accounting import Cost
 from tests import tables
 

@@ -1,9 +1,7 @@
-import json
-
 import pytest
 
 import synthflow
-from tests import studies
+from tests import studies, tables
 from tests.audit import canaries
 
 
@@ -14,15 +12,9 @@ def flow(prefect):
     return study_flow
 
 
-def with_keys(clinic, **keys):
-    job = {"data": "clinic.csv", "schema": "schema.yaml", "out": "out", "epsilon": 1}
-    clinic.job.write_text(json.dumps(job | {"synthesizers": ["independent"]} | keys))
-    return str(clinic.job)
-
-
 def test_the_flow_repairs_and_keeps_apart_from_the_jobs_releases(flow, prefect, clinic, inline):
     canaries.plant(clinic.data)
-    state = flow(with_keys(clinic, sizes=[500, 10**6]), return_state=True)
+    state = flow(str(tables.with_keys(clinic, sizes=[500, 10**6])), return_state=True)
     study = synthflow.Study(clinic.out.with_name("out-study"))
 
     assert state.result() == str(study.folder)
@@ -37,8 +29,8 @@ def test_cells_are_prefect_tasks_on_dask_and_prefect_stores_no_figure(
     canaries.plant(clinic.data)
     with studies.dask_cluster(tmp_path_factory.mktemp("dask"), workers=1) as running:
         choice = {"odd": {"does": ["well", "raise"]}}
-        job = with_keys(clinic, scheduler=running.address, synthesizers=[choice], repeats=2)
-        state = flow(job, return_state=True)
+        job = tables.with_keys(clinic, scheduler=running.address, synthesizers=[choice], repeats=2)
+        state = flow(str(job), return_state=True)
     study = synthflow.Study(clinic.out.with_name("out-study"))
     prefect.logs(state.state_details.flow_run_id)
     stored = prefect.stored_bytes()
