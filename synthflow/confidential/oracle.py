@@ -202,5 +202,5 @@ class Oracle:
         self._budget.spend(mechanism.rho)
         labels = mechanism.release(votes.by_label())
         others = self._measure(votes.outside(labels), rho - mechanism.rho)
-        has_others = float(others.values[0]) > domains.OTHERS_SEEN * others.sigma
+        has_others = float(others.values[0]) > domains.LIKELY_FILLED * others.sigma
         return domains.with_labels(column, list(labels), has_others) if labels else None

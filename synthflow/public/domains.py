@@ -18,9 +18,8 @@ LEAST_SHARE, MOST_SHARE = 0.1, 0.3
 """Of a run's budget: where few of its columns are open, and where all are."""
 THRESHOLD_SHARE = 0.8
 """Of a category's part. The rest counts the patients whose labels were not found."""
-FILLED = 5.0  # in standard deviations of the noise, as are the next two
+FILLED = 5.0  # in standard deviations of the noise, as is the next
 LIKELY_FILLED = 2.0
-OTHERS_SEEN = 3.0
 FINEST_STEP = 2.0**-20
 POWERS = 72
 """Enough to reach from the finest step to any bound."""

@@ -37,6 +37,11 @@ def test_gaussian_noise_has_the_variance_that_its_rho_pays_for(sensitivity, rho)
     assert np.mean(scores[1:] * scores[:-1]) == pytest.approx(0, abs=0.05)
 
 
+def test_the_sampled_gaussian_adds_the_noise_of_its_multiplier():
+    mechanism = SampledGaussian(sensitivity=2, rate=0.1, multiplier=1.5, highest_order=10)
+    assert np.mean(mechanism.release(np.zeros(20_000)) ** 2) / 9 == pytest.approx(1, abs=0.07)
+
+
 def test_the_exponential_mechanism_picks_as_its_rho_pays_for():
     scores, epsilon, sensitivity = np.array([0, 6, 12]), 1, 3
     mechanism = Exponential(sensitivity, rho=epsilon**2 / 8)

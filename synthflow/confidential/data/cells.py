@@ -75,6 +75,8 @@ def read_cells(cells: pa.ChunkedArray, column: ValueColumn, decimal_mark: str) -
         return _judge_numbers(values, np.isnan(values), column)
     elif isinstance(column, NumericColumn) and is_varied_text(cells):
         return _read_mostly_plain(cells, column, decimal_mark)
+    elif isinstance(column, LabelColumn) and column.is_open:
+        cells = _spelled_alike(cells)
     text, which = distinct_text(cells)
     return _read_text(text, column, decimal_mark).take(which)
 
@@ -108,6 +110,21 @@ def _read_text(text: pa.Array, column: ValueColumn, decimal_mark: str) -> TypedC
         return _as_spelled(text, gaps, column)
     codes = _label_codes(text, numbers, column)
     return _judge(codes, (gaps & np.isnan(codes)) | _among(text, column.missing), column)
+
+
+def _spelled_alike(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """One gap turns a DataFrame's integers into floats, and its booleans into text.
+
+    That must not change how the other patients' labels are spelled.
+    """
+    if pa.types.is_boolean(cells.type):
+        return pc.if_else(cells, "True", "False")
+    if not pa.types.is_floating(cells.type):
+        return cells
+    numbers = cells.cast(pa.float64())
+    is_whole = pc.and_(pc.equal(numbers, pc.floor(numbers)), pc.less(pc.abs(numbers), 2.0**63))
+    integers = pc.if_else(is_whole, numbers, None).cast(pa.int64())
+    return pc.coalesce(integers.cast(pa.string()), cells.cast(pa.string()))
 
 
 def _as_spelled(text: pa.Array, gaps: Mask, column: LabelColumn) -> TypedCells:
