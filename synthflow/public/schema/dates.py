@@ -39,7 +39,7 @@ def pattern_of(date_format: str) -> str:
     parts = re.findall("%.?|[^%]+", date_format)
     if unknown := [part for part in parts if part.startswith("%") and part not in _DIRECTIVES]:
         raise ValueError(f"holds {unknown[0]}. Choose from: {' '.join(_DIRECTIVES)}.")
-    pattern = "".join(_DIRECTIVES.get(part) or re.escape(part.lower()) for part in parts)
+    pattern = "".join(map(_piece, parts, ["", *parts]))
     if not re.search("<(hour|minute|second|half)>", pattern):
         pattern += _ANY_TIME
     fields = re.findall("<[a-z_]+>", pattern)
@@ -49,6 +49,13 @@ def pattern_of(date_format: str) -> str:
             '`format: "%d.%m.%Y"`.'
         )
     return f"^{pattern}$"
+
+
+def _piece(part: str, previous: str) -> str:
+    """Where no mark divides two parts, only the leading zero of the second can."""
+    if part not in _DIRECTIVES:
+        return re.escape(part.lower())
+    return _DIRECTIVES[part].replace("0?", "0") if previous in _DIRECTIVES else _DIRECTIVES[part]
 
 
 def seconds_of(text: str) -> float:
