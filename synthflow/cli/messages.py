@@ -63,12 +63,16 @@ def findings(found: Findings) -> None:
     if found.left_out:
         echo(f"A repair would leave out {counted(found.left_out, 'row')}.")
     table(
-        ["column", "type", "gaps", "clamped", "invalid"],
+        ["column", "type", "read as", "gaps", "clamped", "against rules", "invalid"],
         (
-            [c.name, c.type, f"{c.gaps:,}", f"{c.clamped:,}", f"{c.invalid:,}"]
+            [c.name, c.type, c.read_as]
+            + [f"{count:,}" for count in (c.gaps, c.clamped, c.against_rules, c.invalid)]
             for c in found.columns
         ),
+        text_columns=3,
     )
+    for line in found.forecast:
+        echo(line)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 2) -> None:

@@ -8,22 +8,28 @@ import numpy as np
 from synthflow.confidential.data.cells import Flaw, TypedCells, distinct_text
 from synthflow.confidential.data.faults import find_faults
 from synthflow.confidential.data.raw import RawTable
-from synthflow.confidential.data.sources import Data, open_source, read_rows
+from synthflow.confidential.data.sources import Data, is_read_with, open_source, read_rows
 from synthflow.confidential.data.table import Table
+from synthflow.confidential.evaluation.seen import as_seen
+from synthflow.confidential.forecast import forecast
 from synthflow.confidential.gate import scrubbed
 from synthflow.errors import InputError
-from synthflow.public.folders import exists, new_file
-from synthflow.public.job import OnInvalid
-from synthflow.public.schema import Schema
+from synthflow.public.folders import new_file
+from synthflow.public.job import Recipe
+from synthflow.public.schema import DateColumn, NumericColumn, Schema, ValueColumn
 from synthflow.public.tables import to_arrow, write_table
+from synthflow.public.text import counted
 
 
 @dataclass(frozen=True)
 class ColumnFindings:
     name: str
     type: str
+    read_as: str
+    """The values that the schema allows."""
     gaps: int
     clamped: int
+    against_rules: int
     invalid: int
 
 
@@ -40,16 +46,18 @@ class Findings:
     columns: tuple[ColumnFindings, ...]
     faults: tuple[str, ...]
     """What would stop a run under `on_invalid: stop`, each with its cure."""
+    forecast: tuple[str, ...]
+    """Whether the table is large enough for the ε, and which columns to complete."""
 
 
-def check(data: Data, schema: Schema, on_invalid: OnInvalid, out: Path | None) -> Findings:
+def check(data: Data, schema: Schema, recipe: Recipe, out: Path | None) -> Findings:
     """`out` takes the real rows as they were read, unless a fault would stop a run."""
-    return scrubbed(lambda: _check(data, schema, on_invalid, out))
+    return scrubbed(lambda: _check(data, schema, recipe, out))
 
 
-def _check(data: Data, schema: Schema, on_invalid: OnInvalid, out: Path | None) -> Findings:
+def _check(data: Data, schema: Schema, recipe: Recipe, out: Path | None) -> Findings:
     source = open_source(data, schema)
-    if out and exists(out) and isinstance(data, Path | str) and out.samefile(data):
+    if out and is_read_with(out, data):
         raise InputError(f"{out} is the table itself, which would be lost. Name another file.")
     raw = read_rows(source)
     if not len(raw) + raw.ragged:
@@ -61,18 +69,34 @@ def _check(data: Data, schema: Schema, on_invalid: OnInvalid, out: Path | None) 
         patients=int(np.count_nonzero(rows_each)),
         left_out=int(np.sum(~table.usable)) + raw.ragged,
         over_max_rows=int(np.maximum(rows_each - schema.max_rows, 0).sum()),
-        columns=tuple(_summary(k, c.type, table.cells[k]) for k, c in schema.modelled.items()),
+        columns=tuple(_summary(k, c, table.cells[k]) for k, c in schema.modelled.items()),
         faults=tuple(f"{source.name}: {fault}" for fault in find_faults(raw, table)),
+        forecast=forecast(table, min(recipe.epsilon), recipe.delta),
     )
-    if out and (on_invalid == "repair" or not findings.faults):
-        _write_clean(raw, table, out)
+    if out and (recipe.on_invalid == "repair" or not findings.faults):
+        _write_clean(raw, as_seen(table), out)
     return findings
 
 
-def _summary(name: str, kind: str, cells: TypedCells) -> ColumnFindings:
+def _summary(name: str, column: ValueColumn, cells: TypedCells) -> ColumnFindings:
     invalid = cells.flaws >= Flaw.UNREADABLE
-    gaps, clamped = np.isnan(cells.values) & ~invalid, cells.flaws == Flaw.CLAMPED
-    return ColumnFindings(name, kind, int(gaps.sum()), int(clamped.sum()), int(invalid.sum()))
+    return ColumnFindings(
+        name=name,
+        type=column.type,
+        read_as=_read_as(column),
+        gaps=int(np.sum(np.isnan(cells.values) & ~invalid)),
+        clamped=int(np.sum(cells.flaws == Flaw.CLAMPED)),
+        against_rules=int(np.sum(cells.flaws == Flaw.AGAINST_RULE)),
+        invalid=int(invalid.sum()),
+    )
+
+
+def _read_as(column: ValueColumn) -> str:
+    if not isinstance(column, NumericColumn):
+        return "any label" if column.is_open else counted(len(column.labels), "label")
+    low, high = (column.show(b) if np.isfinite(b) else "?" for b in (column.min, column.max))
+    spelling = f" ({column.format})" if isinstance(column, DateColumn) and column.format else ""
+    return f"{low} to {high}{spelling}"
 
 
 def _write_clean(raw: RawTable, table: Table, out: Path) -> None:
