@@ -4,6 +4,7 @@ import pytest
 
 import synthflow
 from tests import stays
+from tests.confidential.synthesizers.test_contract import QUICK_SETTINGS
 
 NUMBER = {"type": "integer", "min": 0, "max": 9, "nullable": True}
 COLUMNS = {
@@ -51,6 +52,14 @@ def test_rules_hold_and_keep_their_distributions(synthesizer, seeded_noise, tmp_
     assert stay.mean() == pytest.approx(6, rel=0.1)
     assert stay.isna().mean() == pytest.approx(0.1, abs=0.02)
     assert table["pack_years"][table["smoker"]].mean() == pytest.approx(32, rel=0.05)
+
+
+@pytest.mark.parametrize("name", QUICK_SETTINGS)
+def test_they_hold_for_every_other_sampler(name, seeded_noise):
+    model = synthflow.fit(
+        stays.frame(600), stays.schema(), 3, synthesizer={name: QUICK_SETTINGS[name]}
+    )
+    stays.assert_obeys(model.sample())
 
 
 def test_a_gap_does_not_free_the_ends_of_a_chain():
