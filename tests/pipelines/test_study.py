@@ -139,7 +139,7 @@ def test_each_baseline_spends_its_epsilon_once(clinic, inline, monkeypatch):
     spent = []
     monkeypatch.setattr(
         "synthflow.confidential.uncharged.Budget",
-        lambda rho, order, _: Budget(rho, order, spent.append),
+        lambda rho, order, _, delta: Budget(rho, order, spent.append, delta),
     )
     for baseline in ("direct-queries", {"direct-regression": {"epochs": 1}}):
         spent.clear()
