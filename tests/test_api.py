@@ -20,7 +20,7 @@ def test_a_release_is_a_whole_folder_with_true_hashes(clinic):
     assert manifest["files"] == hashes
     assert set(hashes) == {
         *("synthetic.csv", "synthetic.parquet", "report.html", "datapackage.json"),
-        *("model/model.json", "model/weights.safetensors"),
+        *("report.json", "model/model.json", "model/weights.safetensors"),
     }
     [charge] = synthflow.budget("clinic").charges
     expected = {"format": 1, "epsilon": 1, "delta": 1e-6, "unit": "row", "charge_id": charge.id}
@@ -45,7 +45,7 @@ def test_the_table_is_the_same_in_every_file(clinic):
 def test_each_release_pays_and_becomes_the_latest(clinic):
     first, second = synthflow.release(clinic.job), synthflow.release(clinic.job)
 
-    names = {first.folder.name, second.folder.name, "latest", "index.html"}
+    names = {first.folder.name, second.folder.name, "latest", "index.html", "index.json"}
     assert {path.name for path in clinic.out.iterdir()} == names
     assert (clinic.out / "latest").resolve() == second.folder
     assert len(synthflow.budget("clinic").charges) == 2

@@ -41,7 +41,9 @@ def evaluate(
     synthetic: Annotated[list[Path], Argument(help="A synthetic table, or one for each repeat.")],
     schema: Annotated[Path, options.schema],
     out: Annotated[Path, Option(help="The folder that takes the figures.")],
-    holdout: Annotated[Path | None, Option(help="Other patients, to test predictions on.")] = None,
+    holdout: Annotated[
+        Path | None, Option(help="Other patients, for predictions and attacks.")
+    ] = None,
     target: Annotated[str | None, Option(help="The column to predict.")] = None,
     on_invalid: options.OnInvalid = None,
 ) -> None:

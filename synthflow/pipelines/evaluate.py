@@ -13,7 +13,7 @@ from synthflow.public.job import check_target
 from synthflow.public.schema import Schema
 from synthflow.public.studies.folder import Study, check_place
 from synthflow.public.studies.results import tabulate
-from synthflow.report.studies import evaluation_page
+from synthflow.report.studies import evaluation_report
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def evaluate(
     runs, warnings = score_foreign(real, synthetic, holdout, schema, target)
     results = tabulate(runs)
     folder = Study.claim(out)
-    folder.write(results, evaluation_page(schema, target, results, warnings))
+    folder.write(results, evaluation_report(schema, target, results, warnings))
     for warning in warnings:
         log.warning(warning)
     return folder

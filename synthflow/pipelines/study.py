@@ -23,7 +23,7 @@ from synthflow.public.studies.folder import RESULTS_FILE, Study, check_place
 from synthflow.public.studies.results import tabulate
 from synthflow.public.studies.runs import Listed, Run
 from synthflow.public.text import counted
-from synthflow.report.studies import study_page
+from synthflow.report.studies import study_report
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def study(
         folder = Study.claim(out)
         runs = _run_grid(grid, folder, executor, on_gpu)
     results = tabulate(runs)
-    folder.write(results, study_page(schema, recipe, results))
+    folder.write(results, study_report(schema, recipe, results))
     failed = sum(bool(run.error) for run in runs)
     where = f"{out / RESULTS_FILE} says why."
     if failed == len(runs) and not reading.unattended:

@@ -11,6 +11,7 @@ from synthflow.public.accounting import DEFAULT_DELTA, Delta, Epsilon
 from synthflow.public.addresses import safe_address
 from synthflow.public.schema import Label, Schema
 from synthflow.public.spec import Spec, read_yaml
+from synthflow.public.studies.goals import Goals
 from synthflow.public.text import suggest
 
 SMALLEST_SIZE = 10
@@ -73,6 +74,8 @@ class StudyRecipe(Recipe):
     """For a study: how many of the table's rows to use, as in `sizes: [1000, 5000, all]`."""
     repeats: int = Field(1, ge=1, le=1000)
     """For a study: how often to run each cell, with fresh noise."""
+    goals: Goals = Field(default_factory=Goals)
+    """For a study: the largest errors to accept, as in `goals: {avg_rmspe: 2, tv2: 0.05}`."""
     baselines: bool = True
     """For a study: whether to answer the queries and fit the regression directly as well."""
     workers: int | None = Field(None, ge=1, le=1024)
@@ -81,6 +84,10 @@ class StudyRecipe(Recipe):
     """For a study: a Dask scheduler that runs the cells instead, as in `tls://HOST:8786`."""
 
     _one_or_many_sizes = field_validator("sizes", mode="before")(_listed)
+
+    def check_goals(self) -> None:
+        if self.target is None and any(key.startswith("tstr") for key in self.goals.limits):
+            raise InputError("goals: a TSTR goal needs a column to predict. Name it as `target`.")
 
 
 class Job(StudyRecipe):
@@ -95,7 +102,7 @@ class Job(StudyRecipe):
     out: Path
     """The folder that takes the job's output."""
     holdout: Path | None = None
-    """For a study: other patients' rows, to test predictions on. The default is a 20% split."""
+    """For a study: other patients' rows, for predictions and attacks. By default a 20% split."""
 
     @classmethod
     def load(cls, path: Path | str, **overrides: object) -> Self:

@@ -108,7 +108,9 @@ def _ranges(name: str, column: NumericColumn, cuts: Floats) -> Axis:
     """Each cell starts at a round number and ends before the next."""
     starts = np.append(column.min, cuts)
     captions = [
-        _caption(column, a, b - 1, " to ") if column.places == 0 else _caption(column, a, b, " to <")
+        _caption(column, a, b - 1, " to ")
+        if column.places == 0
+        else _caption(column, a, b, " to <")
         for a, b in itertools.pairwise(starts)
     ]
     captions.append(_caption(column, starts[-1], column.max, " to "))

@@ -35,7 +35,9 @@ def contested_pairs(axes: Sequence[Axis], tables: Sequence[Columns]) -> list[tup
 
     Judged by single columns alone, a candidate that ignores all dependence would win.
     """
-    codes = [[axis.cells.codes(head(table)[axis.cells.column]) for axis in axes] for table in tables]
+    codes = [
+        [axis.cells.codes(head(table)[axis.cells.column]) for axis in axes] for table in tables
+    ]
 
     def disagreement(pair: tuple[int, int]) -> float:
         cells = [axes[place].cells for place in pair]

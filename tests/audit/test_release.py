@@ -37,6 +37,16 @@ def test_so_does_a_release_with_the_default_synthesizer():
     assert audit(run, max_rows=3, neighbours=["extreme values"]).largest_move == pytest.approx(1)
 
 
+@pytest.mark.parametrize("target", ["bmi", "ward"])
+def test_so_does_a_report_that_tests_predictions(target):
+    def run(data, schema, out):
+        options = {"synthesizer": "independent", "on_invalid": "repair", "target": target}
+        synthflow.release(data, schema, 30, out=out, **options)
+
+    neighbours = ["extreme values", "beyond the bounds"]
+    assert audit(run, max_rows=3, neighbours=neighbours).largest_move == pytest.approx(1)
+
+
 def after(patch, owner, name, change):
     """Pass a function's result, and then its arguments, through `change`."""
     original = getattr(owner, name)
@@ -98,6 +108,13 @@ def exact_counts_in_the_report(patch):
     after(patch, Oracle, "count_repairs", exact)
 
 
+def exact_sums_in_the_report(patch):
+    def exact(noisy, oracle, probe, _rho):
+        return replace(noisy, values=probe.terms(oracle._columns).sum(axis=0), sigma=0.1)
+
+    after(patch, Oracle, "sum_terms", exact)
+
+
 @pytest.mark.parametrize(
     ("plant", "neighbour", "caught_by"),
     [
@@ -108,6 +125,7 @@ def exact_counts_in_the_report(patch):
         (understated_sensitivity, "extreme values", "moved by"),
         (overspending, "extreme values", "^spent ε"),
         (exact_counts_in_the_report, "beyond the bounds", r"report\.html"),
+        (exact_sums_in_the_report, "extreme values", r"report\.json"),
     ],
 )
 def test_the_audit_catches(plant, neighbour, caught_by, monkeypatch):

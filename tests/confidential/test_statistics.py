@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synthflow.confidential.statistics import moments
+from synthflow.confidential.statistics import moments, terms
 from synthflow.confidential.statistics.counts import Counter
 from synthflow.public.embedding import Embedding
 from synthflow.public.encoding import Cells
 from synthflow.public.pairs import PairLayout
+from synthflow.public.probes import Averages, Halves, Links, Predictor
 from tests import tables
 from tests.confidential.data.reading import typed
 
@@ -25,8 +26,30 @@ EMBEDDING = Embedding(
     mixing=np.array([[1, 0.3, 9], [-0.7, 2, 0], [0, 1e-3, 5]]),
     radius=2,
 )
+COST = Cells.per_bin("cost", np.array([0, 500, 1e6]))
+AVERAGES = Averages(("age", "cost"), *np.array([[20, 0], [90, 900], [50, 400], [15, 200]], float))
+LINKS = Links(
+    tuple(Halves(cells, np.resize([1.0, -1.0], cells.size), "") for cells in (AGE, BMI, COST))
+)
+PREDICTOR = Predictor("age", None, (BMI,), np.array([50]), (np.array([[0], [60], [0]]),), 900)
+
+
+class Unruly(Averages):
+    """Its terms break the bounds that it states."""
+
+    def terms(self, rows):
+        return super().terms(rows) * [1e9, -np.inf]
+
+
+def summed(probe):
+    return lambda counter: terms.term_sums(counter.usable.columns, probe), 2
+
 
 STATISTICS = {
+    "averages": summed(AVERAGES),
+    "links": summed(LINKS),
+    "prediction": summed(PREDICTOR),
+    "unruly terms": summed(Unruly(**vars(AVERAGES))),
     "rows": (Counter.rows, 2),
     "patients": (Counter.patients, 2),
     "repairs": (Counter.repairs, 2),

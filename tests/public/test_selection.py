@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from synthflow.public.encoding import Cells
-from synthflow.public.scorecard import Axis, Scorecard
+from synthflow.public.scorecard import Axis, Counts
 from synthflow.public.selection import chi_squared, contested_pairs
 
 
@@ -11,19 +11,11 @@ def axis(name):
 
 
 def test_chi_squared_worked_on_paper():
-    scorecard = Scorecard(
-        axes=(axis("a"),),
-        counts=(np.array([33.0, -1.0]),),
-        pairs=(),
-        pair_counts=(),
-        sigma=2,
-        repairs=np.zeros((1, 2)),
-        repairs_sigma=1,
-    )
+    noisy = Counts((axis("a"),), (np.array([33.0, -1.0]),), (), (), sigma=2)
     tables = [{"a": np.repeat([0.0, 1.0], counts)} for counts in ([30, 2], [28, 4])]
 
     # The candidates' means are 29 and 3, and the second is raised to 5.
-    assert chi_squared(scorecard, tables) == pytest.approx([5 / 33 + 5 / 9, 21 / 33 + 21 / 9])
+    assert chi_squared(noisy, tables) == pytest.approx([5 / 33 + 5 / 9, 21 / 33 + 21 / 9])
 
 
 def test_the_pair_that_candidates_disagree_on_comes_first():
@@ -33,5 +25,4 @@ def test_the_pair_that_candidates_disagree_on_comes_first():
 
     first, *_ = contested_pairs(axes, [apart, apart | {"d": apart["b"]}])
 
-    assert [cells.column for cells in first] == ["b", "d"]
-    assert contested_pairs(axes, [apart]) == []
+    assert first == (1, 3)

@@ -46,7 +46,10 @@ def score_foreign(
     def score() -> tuple[list[Run], list[str]]:
         rows = RealRows.read(real, holdout, schema, target)
         tables = [_read(data, schema) for data in synthetic]
-        yardstick = Yardstick(schema, rows.table.columns, rows.split(len(rows)).prediction())
+        split = rows.split(len(rows))
+        # The tool may have seen every real row, so only a given holdout's patients are outsiders.
+        attacks = None if holdout is None else split.attacks()
+        yardstick = Yardstick(schema, rows.table.columns, split.prediction(), attacks)
         runs = [_run(table, i + 1, len(rows), yardstick) for i, table in enumerate(tables)]
         warnings = [_invalid_warning(table) for table in tables if table.invalid]
         return runs, warnings + [FLATTERED] * (target is not None and holdout is None)

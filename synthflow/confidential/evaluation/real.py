@@ -14,6 +14,7 @@ from synthflow.confidential.data.faults import refuse_faults
 from synthflow.confidential.data.raw import RawTable
 from synthflow.confidential.data.sources import Data, open_source, read_rows
 from synthflow.confidential.data.table import Table
+from synthflow.confidential.evaluation.attacks import Attacks
 from synthflow.confidential.evaluation.prediction import Prediction
 from synthflow.confidential.gate import Reading
 from synthflow.errors import InputError
@@ -26,7 +27,7 @@ HOLDOUT_SHARE = 0.2
 
 @dataclass(frozen=True, repr=False)
 class Split:
-    """Rows to train on, and other patients' rows on which to test predictions of the target."""
+    """Rows to train on, and other patients' rows on which to test predictions and attacks."""
 
     train: Table
     test: Table | None
@@ -36,6 +37,9 @@ class Split:
         if self.target is None or self.test is None:
             return None
         return Prediction(self.train.schema, self.target, self.train.columns, self.test.columns)
+
+    def attacks(self) -> Attacks | None:
+        return None if self.test is None else Attacks(self.train, self.test)
 
     def digest(self) -> str:
         """Changes with any cell, and with anything that the schema says of rows."""
@@ -61,12 +65,10 @@ class RealRows:
         if holdout is None:
             return cls(table, None, target)
         raw_holdout, held_out = _read(holdout, reading, schema)
-        if target is None:
-            raise InputError("holdout: it serves to test predictions, so name a `target` too.")
         if schema.patient and _share_patients(raw, raw_holdout, schema.patient):
             raise InputError(
                 "holdout: some of its patients are in the data too, which would flatter every "
-                "prediction. Split the files by patient, or leave `holdout` out."
+                "prediction and hide leaks. Split the files by patient, or leave `holdout` out."
             )
         return cls(table, held_out, target)
 

@@ -1,6 +1,7 @@
 """All that is measured once on real rows, so that any number of tables can be held against it."""
 
 from synthflow.confidential.evaluation import distances, queries
+from synthflow.confidential.evaluation.attacks import Attacks
 from synthflow.confidential.evaluation.partitions import partition
 from synthflow.confidential.evaluation.prediction import Prediction
 from synthflow.confidential.evaluation.queries import Answers
@@ -10,7 +11,14 @@ from synthflow.public.studies.runs import Scores
 
 
 class Yardstick:
-    def __init__(self, schema: Schema, real: Columns, prediction: Prediction | None) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        real: Columns,
+        prediction: Prediction | None,
+        attacks: Attacks | None = None,
+    ) -> None:
+        self._attacks = attacks
         self.prediction = prediction
         self.partitions = [partition(k, column, real[k]) for k, column in schema.modelled.items()]
         self._numeric = [k for k, c in schema.modelled.items() if isinstance(c, NumericColumn)]
@@ -21,6 +29,7 @@ class Yardstick:
         real_codes, codes = self._codes(self._real), self._codes(synthetic)
         figures = {
             "rows": len(codes[0]),
+            "exposure": self._attacks.on(synthetic) if self._attacks else None,
             "corr": distances.correlation_error(self._real, synthetic, self._numeric),
         } | {f"tv{k}": distances.total_variation(real_codes, codes, k) for k in (1, 2, 3)}
         if self.prediction:

@@ -60,7 +60,9 @@ class _Ground:
     @classmethod
     def of(cls, real: RealRows, size: int) -> Self:
         split = real.split(size)
-        yardstick = Yardstick(split.train.schema, split.train.columns, split.prediction())
+        yardstick = Yardstick(
+            split.train.schema, split.train.columns, split.prediction(), split.attacks()
+        )
         return cls(size, split, split.digest(), yardstick)
 
 
@@ -69,6 +71,7 @@ def lay_out(
 ) -> list[Planned]:
     """Every cell, once: a method at a time, in the job's order, with the largest table first."""
     recipe.check_against(schema)
+    recipe.check_goals()
     entrants = expand(_with_baselines(recipe), partial(_entrant, recipe=recipe))
 
     def plan() -> list[Planned]:

@@ -1,7 +1,7 @@
 """The study folder: confidential throughout, and never in one place with a release."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from synthflow.errors import InputError
 from synthflow.public.folders import new_file
+from synthflow.public.notebook import summary_html
 from synthflow.public.release import CSV_FILE, MANIFEST_FILE, REPORT_FILE
 from synthflow.public.studies.results import QUERY_COLUMNS, RESULT_COLUMNS, Results, Row
 from synthflow.public.studies.runs import Run
 from synthflow.public.tables import write_table
+from synthflow.public.verdict import FIGURES_FILE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,10 +45,20 @@ def check_place(folder: Path) -> None:
                 f"{place} holds releases, which may be published, and a study must not be. "
                 f"Choose another folder, as in `--out {place}-study`."
             )
-    names = (REPORT_FILE, RESULTS_FILE, SUMMARY_FILE, QUERIES_FILE)
+    names = (REPORT_FILE, FIGURES_FILE, RESULTS_FILE, SUMMARY_FILE, QUERIES_FILE)
     taken = [name for name in names if any(folder.glob(name))]
     if taken and not (folder / MARK_FILE).exists():
         raise InputError(f"{folder / taken[0]} is not a study's. Choose another folder.")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    page: str
+    title: str
+    findings: dict[str, str]
+    """A few lines that sum it up, each under a heading."""
+    figures: Mapping[str, object]
+    """Those of the page that the results do not hold."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +76,11 @@ class Study:
 
     def __repr__(self) -> str:
         return f"<confidential study in {self.folder}>"
+
+    def _repr_html_(self) -> str:
+        figures = json.loads((self.folder / FIGURES_FILE).read_bytes())
+        lines = [MARK, f"The full report is {self.report}."]
+        return summary_html(figures["title"], lines, figures["findings"].items())
 
     @property
     def report(self) -> Path:
@@ -95,11 +113,14 @@ class Study:
             (self.folder / CELLS_FOLDER).mkdir(mode=0o700)  # its files' names are hashes of rows
         _write(self._cell_file(fingerprint), json.dumps(marked))
 
-    def write(self, results: Results, page: str) -> None:
+    def write(self, results: Results, report: Report) -> None:
         _write_csv(self.folder / RESULTS_FILE, RESULT_COLUMNS, results.runs)
         _write_csv(self.folder / SUMMARY_FILE, list(results.summary[0]), results.summary)
         _write_csv(self.folder / QUERIES_FILE, QUERY_COLUMNS, results.queries)
-        _write(self.report, page)
+        heading = {"confidential": MARK, "title": report.title, "findings": report.findings}
+        figures = {**heading, **report.figures, **vars(results)}
+        _write(self.folder / FIGURES_FILE, to_json(figures, inf_nan_mode="null").decode() + "\n")
+        _write(self.report, report.page)
 
     def _cell_file(self, fingerprint: str) -> Path:
         return self.folder / CELLS_FOLDER / f"{fingerprint}.json"

@@ -7,17 +7,23 @@ from statistics import fmean
 from typing import Any, get_args
 
 from synthflow.public.studies import rmspe
-from synthflow.public.studies.runs import Query, Run, Scores
+from synthflow.public.studies.runs import Attack, Query, Run, Scores
 
 Row = dict[str, Any]
 
 QUERIES: tuple[Query, ...] = get_args(Query)
+ATTACKS: tuple[Attack, ...] = get_args(Attack)
+_ENDS = {"value": "", "low": "_low", "high": "_high"}
+_ATTACK_COLUMNS = (
+    *(f"{attack}{ending}" for attack in ATTACKS for ending in _ENDS.values()),
+    *("dcr_members", "dcr_outsiders", "leak"),
+)
 RESULT_COLUMNS = (
     *("synthesizer", "epsilon", "size", "repeat", "params", "selected"),
     *("chi2", "avg_rmspe", "tstr_excess", "seconds", "peak_mb", "error"),
     *("privacy", "claimed_epsilon", "count_rmspe", "sum_rmspe", "histogram_rmspe"),
     *("tstr_trees_excess", "tv1", "tv2", "tv3", "corr", "rows", "invalid"),
-    *("device", "scoring_seconds"),
+    *("device", "scoring_seconds", *_ATTACK_COLUMNS),
 )
 _GROUP = ("synthesizer", "epsilon", "size")
 QUERY_COLUMNS = (*_GROUP, "column", "query", "rmspe")
@@ -68,12 +74,27 @@ def _figures(runs: Sequence[Run]) -> Row:
     averaged = {name: _known(scores, name) for name in Scores.model_fields} | {
         name: _known(runs, name) for name in ("seconds", "peak_mb", "scoring_seconds")
     }
-    del averaged["query_errors"]
+    del averaged["query_errors"], averaged["exposure"]
     return (
         {f"{query}_rmspe": rmspe.over_columns(scores, query) for query in QUERIES}
         | {"tstr_rmspe": rmspe.rmspe(excesses) if excesses else None}
         | {name: fmean(values) if values else None for name, values in averaged.items()}
+        | _attack_figures(scores)
     )
+
+
+def _attack_figures(scores: Sequence[Scores]) -> Row:
+    """Each attack at its best, since a mean over repeats could hide one that leaks."""
+    row: Row = dict.fromkeys(_ATTACK_COLUMNS)
+    exposures = [each.exposure for each in scores if each.exposure]
+    if not exposures:
+        return row
+    for attack in exposures[0].advantages:
+        best = max((each.advantages[attack] for each in exposures), key=lambda found: found.low)
+        row |= {f"{attack}{_ENDS[end]}": figure for end, figure in best}
+    medians = {name: fmean(_known(exposures, name)) for name in ("dcr_members", "dcr_outsiders")}
+    leak = any(found.low > 0 for each in exposures for found in each.advantages.values())
+    return row | medians | {"leak": leak}
 
 
 def _known(records: Iterable[object], name: str) -> list[float]:

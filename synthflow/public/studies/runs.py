@@ -5,11 +5,14 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
+from synthflow.public.estimates import Estimate
 from synthflow.public.guarantee import Record
 
 Query = Literal["count", "sum", "avg", "histogram"]
 QueryErrors = dict[Query, dict[str, list[float]]]
 """By query and column, the signed error in percent of each answer whose true value is not 0."""
+
+Attack = Literal["membership", "attribute", "dcr"]
 
 Privacy = Literal["proved", "claimed", "absent", "unknown"]
 """`proved` where all noise came from an Oracle, `claimed` where ε is a method's own word.
@@ -40,6 +43,15 @@ class Listed(NamedTuple):
     finished: bool
 
 
+class Exposure(Record):
+    """What attacks on a synthetic table achieve."""
+
+    advantages: dict[Attack, Estimate]
+    dcr_members: float
+    """The median distance from a member to the closest synthetic record."""
+    dcr_outsiders: float
+
+
 class Scores(Record):
     """Exact errors against real rows. One that does not apply is None."""
 
@@ -53,6 +65,7 @@ class Scores(Record):
     tv2: float | None = None
     tv3: float | None = None
     corr: float | None = None
+    exposure: Exposure | None = None
     claimed_epsilon: float | None = None
     """What an original tool says that it has spent."""
 

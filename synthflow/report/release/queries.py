@@ -45,9 +45,7 @@ def compare_queries(schema: Schema, scorecard: Scorecard, synthetic: Columns) ->
         if column.nullable:
             real = Measured(rows.value - cells[-1], math.hypot(rows.sigma, scorecard.counts.sigma))
         count = int(np.count_nonzero(~np.isnan(synthetic[name])))
-        average = (
-            _average(sums, name, real, count) if sums and name in sums.probe.columns else None
-        )
+        average = _average(sums, name, real, count) if sums and name in sums.probe.columns else None
         found.append(Queries(column=name, count=_in_percent(real, count), average=average))
     return found
 
