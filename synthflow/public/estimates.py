@@ -13,7 +13,7 @@ BAND_SIGMAS = 1.96
 SURE_SIGMAS = 3.5
 """Noise seldom reaches this far, even once among the hundreds of figures of a report."""
 
-Grade = Literal["close", "rough", "off", "cannot tell"]
+Grade = Literal["close", "fair", "off", "cannot tell"]
 
 
 class Estimate(Record):
@@ -56,18 +56,23 @@ class Measured(NamedTuple):
 
 
 def grade_of(error: Estimate | None, tolerance: float) -> Grade:
-    """Close is surely within the tolerance, rough within twice that, and off surely beyond it."""
+    """Close is surely within the tolerance, fair within twice that, and off surely beyond it."""
     if error is None:
         return "cannot tell"
     size = error.size()
     if size.high <= 2 * tolerance:
-        return "close" if size.high <= tolerance else "rough"
+        return "close" if size.high <= tolerance else "fair"
     return "off" if size.low > tolerance and size.stands_out else "cannot tell"
 
 
 def graded(error: Estimate | None, tolerance: float) -> Graded:
     grade = grade_of(error, tolerance)
     return Graded(grade=grade, estimate=None if grade == "cannot tell" else error)
+
+
+def is_precise(estimate: Estimate, tolerance: float) -> bool:
+    """Whether to show a real figure. Going by its grade would show those that happen to agree."""
+    return estimate.high - estimate.low <= 4 * tolerance
 
 
 def ratio(top: Measured, bottom: Measured) -> Estimate | None:

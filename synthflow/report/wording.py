@@ -20,18 +20,19 @@ def rounded(figure: float | None) -> str:
 
 def span(estimate: Estimate, signed: bool = False) -> str:
     """The interval, rounded outwards. One that starts at 0 is an upper limit."""
-    low, high, places = _outwards(estimate)
-    ends = [_minus(f"{end:{'+' * signed},.{max(places, 0)}f}") for end in (low, high)]
-    return f"at most {ends[1]}" if estimate.low == 0 and not signed else " to ".join(ends)
+    places = max(_places_for(estimate), 0)
+    low, high = _outwards(estimate, places)
+    ends = [_minus(f"{end:{'+' * signed},.{places}f}") for end in (low, high)]
+    return f"at most {ends[1]}" if low == 0 and not signed else " to ".join(ends)
 
 
 def value_span(estimate: Estimate, column: NumericColumn) -> str:
-    return " to ".join(shown(column, end) for end in _outwards(estimate)[:2])
+    return " to ".join(shown(column, end) for end in _outwards(estimate, _places_for(estimate)))
 
 
 def value_among(value: float, column: NumericColumn, caps: tuple[float, float]) -> str:
-    """A column's value, to a thousandth of the range that it lies in."""
-    return shown(column, round(value, _places(caps[1] - caps[0] or abs(value)) + 2))
+    """A column's value, to four digits of the range that it lies in."""
+    return shown(column, round(value, _places(caps[1] - caps[0] or abs(value)) + 3))
 
 
 def listed(names: Sequence[str]) -> str:
@@ -40,12 +41,15 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(first) + (f" and {more:,} more" if more else "")
 
 
-def _outwards(estimate: Estimate) -> tuple[float, float, int]:
-    """Both ends, and their decimal places: enough for a digit or two of the width."""
-    places = _places((estimate.high - estimate.low) / 9)
+def _outwards(estimate: Estimate, places: int) -> tuple[float, float]:
     step = 10.0**-places
     low, high = math.floor(estimate.low / step), math.ceil(estimate.high / step)
-    return round(low * step, places), round(high * step, places), places
+    return round(low * step, places), round(high * step, places)
+
+
+def _places_for(estimate: Estimate) -> int:
+    """Enough decimal places for a digit or two of the interval's width."""
+    return _places((estimate.high - estimate.low) / 8)
 
 
 def _places(size: float) -> int:

@@ -31,7 +31,7 @@ def test_a_ratio_covers_19_times_in_20_and_needs_a_sure_denominator():
     ("low", "high", "grade"),
     [
         (-5, 3, "close"),
-        (-2, 9, "rough"),
+        (-2, 9, "fair"),
         (-14, -8, "off"),
         (2, 14, "cannot tell"),
         (6, 100, "cannot tell"),  # one of a report's many figures is this far out by chance

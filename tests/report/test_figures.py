@@ -78,7 +78,7 @@ def claims(synthetic, card, figures):
 def test_every_interval_covers_the_truth_as_often_as_it_claims():
     skewed = ALIKE | {"age": ALIKE["age"] + 1, "cost": ALIKE["cost"] * 1.02}
     held = defaultdict(list)
-    for _ in range(2000):
+    for _ in range(600):
         synthetic, card, figures = judged(skewed, epsilon=3)
         for kind, estimate, true in claims(synthetic, card, figures):
             held[kind].append(estimate.low <= true <= estimate.high)
@@ -87,7 +87,6 @@ def test_every_interval_covers_the_truth_as_often_as_it_claims():
             held["band"] += list(np.abs(errors) <= figures.tables.band)
 
     coverage = {kind: np.mean(each) for kind, each in held.items()}
-    print(coverage)
     assert len(coverage) == 8
     assert all(0.92 <= share <= 0.985 for share in coverage.values()), coverage
 

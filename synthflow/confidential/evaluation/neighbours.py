@@ -65,7 +65,7 @@ def taken(table: Columns, rows: Ints) -> Columns:
 def _remoteness(points: Floats, rows: Floats) -> Floats:
     """(points, rows) squared distances, less a constant for each point."""
     scores = -2 * points @ rows.T
-    scores += np.sum(rows**2, axis=1)
+    scores += np.einsum("ij,ij->i", rows, rows)
     return scores
 
 

@@ -10,6 +10,7 @@ from synthflow.public.estimates import (
     Measured,
     grade_of,
     graded,
+    is_precise,
     length,
     ratio,
 )
@@ -59,7 +60,7 @@ def compare_associations(sums: Sums[Links], rows: Measured, synthetic: Columns) 
 
 def _association(columns: tuple[str, str], synthetic: float, real: Estimate | None) -> Association:
     grade = grade_of(real and real.scaled(1, -synthetic), TOLERANCE)
-    known = real is not None and (real.stands_out or grade != "cannot tell")
+    known = real is not None and (is_precise(real, TOLERANCE) or real.stands_out or grade == "off")
     return Association(
         columns=columns, synthetic=synthetic, real=real if known else None, grade=grade
     )

@@ -40,4 +40,4 @@ def _grade(skill: Estimate, promised: float) -> Grade:
     if skill.low <= 0:
         return "cannot tell"
     as_promised = skill.scaled(1, -promised).size().high <= TOLERANCE
-    return "close" if as_promised and skill.low >= LEAST_SKILL else "rough"
+    return "close" if as_promised and skill.low >= LEAST_SKILL else "fair"

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from synthflow.public.arrays import Columns
-from synthflow.public.estimates import Estimate, Graded, Measured, graded, ratio
+from synthflow.public.estimates import Estimate, Graded, Measured, graded, is_precise, ratio
 from synthflow.public.guarantee import Record
 from synthflow.public.probes import Averages
 from synthflow.public.schema import Schema
@@ -60,10 +60,11 @@ def _average(sums: Sums[Averages], name: str, real_count: Measured, count: int) 
     varies = low < high  # else every real value is capped to the same one, and nothing is learned
     gap = ratio(excess, real_count) if varies else None
     shift = graded(gap and gap.scaled(1 / probe.deviations[place]), SHIFT_TOLERANCE)
+    known = gap and (is_precise(gap, SHIFT_TOLERANCE * probe.deviations[place]) or shift.estimate)
     return Average(
         caps=(low, high),
         synthetic=mean,
-        real=gap.scaled(1, mean) if gap and shift.estimate else None,
+        real=gap.scaled(1, mean) if gap and known else None,
         shift=shift,
         sum=_in_percent(total, mean * count if varies else 0),
     )

@@ -23,7 +23,7 @@ def of_counts(tables: Tables) -> Use:
 
 def of_associations(found: Associations) -> Use:
     off = [" with ".join(each.columns) for each in found.pairs if each.grade == "off"]
-    sentence = "A typical correlation is off by {}."
+    sentence = f"Among {len(found.upper_halves)} columns, a typical correlation is off by {{}}."
     return _by_typical("associations", "Links between columns", found.typical_error, sentence, off)
 
 
@@ -35,8 +35,8 @@ def of_averages(queries: Sequence[Queries]) -> Use:
     grade: Grade = "cannot tell"
     if count["off"] >= half:
         grade = "off"
-    elif count["close"] + count["rough"] >= half:
-        grade = "close" if count["close"] >= half and not off else "rough"
+    elif count["close"] + count["fair"] >= half:
+        grade = "close" if count["close"] >= half and not off else "fair"
     parts = [f"{count[each]:,} {each}" for each in get_args(Grade) if count[each]]
     tally = ", ".join(parts).replace("cannot tell", "hidden by noise")
     reason = f"Of the numeric columns’ means: {tally}.{_exceptions(off)}"
@@ -60,7 +60,7 @@ def of_prediction(found: Prediction) -> Use:
 
 def _by_typical(key: str, title: str, typical: Graded, sentence: str, off: Sequence[str]) -> Use:
     """A good average does not excuse a part that is surely off."""
-    grade = "rough" if off and typical.grade == "close" else typical.grade
+    grade = "fair" if off and typical.grade == "close" else typical.grade
     reason = sentence.format(span(typical.estimate)) if typical.estimate else HIDDEN
     reason += _exceptions(off)
     return Use(key=key, title=title, grade=grade, reason=reason, estimate=typical.estimate)
