@@ -45,10 +45,12 @@ def score_foreign(
 
     def score() -> tuple[list[Run], list[str]]:
         rows = RealRows.read(real, holdout, schema, target)
-        tables = [_read(data, schema, rows.table.schema) for data in synthetic]
-        yardstick = Yardstick(
-            rows.table.schema, rows.table.columns, rows.split(len(rows)).prediction()
-        )
+        found = rows.table.schema
+        tables = [_read(data, schema, found) for data in synthetic]
+        split = rows.split(len(rows))
+        # The tool may have seen every real row, so only a given holdout's patients are outsiders.
+        attacks = None if holdout is None else split.attacks()
+        yardstick = Yardstick(found, rows.table.columns, split.prediction(), attacks)
         runs = [_run(table, i + 1, len(rows), yardstick) for i, table in enumerate(tables)]
         warnings = [_invalid_warning(table) for table in tables if table.invalid]
         return runs, warnings + [FLATTERED] * (target is not None and holdout is None)
