@@ -162,6 +162,10 @@ def _require_costs_match_charge(tape):
     account = synthflow.budget("clinic")
     [charge] = account.charges
     rho = sum(mechanism.rho for mechanism, _, _ in tape.calls)
+    priced_up_to = min(getattr(mechanism, "highest_order", np.inf) for mechanism, *_ in tape.calls)
+    with transaction() as ledger:
+        charged_up_to = max(dict(ledger.execute(charges.select()).one().curve))
+    require(priced_up_to >= charged_up_to, f"priced up to order {priced_up_to} only")
     spent = Cost.line(rho, np.inf).epsilon(account.delta)
     require(spent <= charge.epsilon, f"spent ε = {spent} of {charge.epsilon}")
     delta = sum(each.delta for each, _, _ in tape.calls if isinstance(each, Threshold))

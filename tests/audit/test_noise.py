@@ -22,7 +22,8 @@ from tests.audit.replay import mechanism_types
 INTEGERS = domains.vector_domain(domains.atom_domain(T="i64"))
 
 
-def test_every_mechanism_is_tested_here():
+def test_every_mechanism_has_its_noise_tested():
+    """The sampled Gaussian's tests are in tests/confidential/mechanisms."""
     assert set(mechanism_types()) == {Exponential, Gaussian, SampledGaussian, Threshold}
 
 

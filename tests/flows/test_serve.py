@@ -81,8 +81,8 @@ def test_served_jobs_run_on_request_and_on_schedule(prefect, on_postgres, tmp_pa
     with serving(prefect, log, asked.job, timed.job) as process:
         eventually(lambda: len(deployments(prefect, "timed")) == 2 or process.poll() is not None)
         assert "The budget ends on" in log.read_text()
-        schedules = [each["schedules"] for each in deployments(prefect, "timed")]
-        assert [each["schedule"]["timezone"] for each in sum(schedules, [])] == ["Asia/Tokyo"]
+        schedules = [each for found in deployments(prefect, "timed") for each in found["schedules"]]
+        assert [each["schedule"]["timezone"] for each in schedules] == ["Asia/Tokyo"]
 
         assert run_and_watch(prefect, "release/asked", "-p", "epsilon=2").returncode == 0
         assert run_and_watch(prefect, "release/asked").returncode == 1
