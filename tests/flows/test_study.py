@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import synthflow
@@ -55,9 +57,11 @@ def test_the_work_of_a_flow_shows_nothing_of_the_table(flow, clinic, inline):
     """Not its length, not that it is unchanged, and not that a patient is in the holdout too."""
     clinic.schema.write_text(json.dumps(tables.schema(max_rows=1)))
     tables.frame(2100)[1999:].to_csv(clinic.data.with_name("test.csv"), index=False)
-    job = tables.with_keys(clinic, sizes=[2000, "all"], holdout="test.csv", target="age", baselines=False)
+    job = tables.with_keys(
+        clinic, sizes=[2000, "all"], holdout="test.csv", target="age", baselines=False
+    )
     cells = clinic.out.with_name("out-study") / "cells"
 
     for runs in 1, 2:
-        flow(job)
+        flow(str(job))
         assert len(list(cells.iterdir())) == 2 * runs
