@@ -19,12 +19,14 @@ import pandas as pd
 import synthflow
 from synthflow.confidential.continual.horizon import Horizon
 from synthflow.confidential.continual.nights import Tonight
+from synthflow.confidential.evaluation.foreign import score_foreign
 from synthflow.confidential.gate import Reading
 from synthflow.pipelines.release.continual import checked, release_night
 from synthflow.public.accounting import DEFAULT_DELTA, Cost, largest_rho
 from synthflow.public.documents import read_yaml
 from synthflow.public.job import Job
 from synthflow.public.release import PARQUET_FILE, Release
+from synthflow.public.studies import rmspe
 
 FIRST_SHARE = 0.2
 ROW_ID = "benchmark_row"
@@ -43,9 +45,8 @@ def close_unscored(job: Job, schema: synthflow.Schema, due: date) -> None:
 
 
 def errors(release: Release, job: Job, schema: synthflow.Schema) -> dict[str, float]:
-    out = job.out.with_name(f"scores-{release.manifest.id}")
-    scores = synthflow.evaluate(job.data, release.folder / PARQUET_FILE, schema, out=out)
-    return dict(scores.summary.iloc[0][ERRORS])
+    [run], _ = score_foreign(Reading(job.data), [release.folder / PARQUET_FILE], None, schema, None)
+    return {"tv2": run.scores.tv2, "avg_rmspe": rmspe.over_columns([run.scores], "avg")}
 
 
 def simulate(options: argparse.Namespace, scratch: Path) -> pd.DataFrame:

@@ -14,8 +14,8 @@ from synthflow.errors import InputError
 from synthflow.public.folders import staging
 from synthflow.public.guarantee import Record
 from synthflow.public.models.model import Model, load
-from synthflow.public.notebook import summary_html
 from synthflow.public.night import Night
+from synthflow.public.notebook import summary_html
 from synthflow.public.schema import PatientUnit
 from synthflow.public.selection import Standing
 from synthflow.public.tables import to_pandas

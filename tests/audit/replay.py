@@ -52,6 +52,10 @@ class Tape:
     largest_move: float = 0
     """The furthest that the neighbour moved an input, as a share of the declared sensitivity."""
 
+    @property
+    def rho(self):
+        return sum(mechanism.rho for mechanism, _, _ in self.calls)
+
     def record(self, patch):
         def recording(release):
             def record(mechanism, exact):
@@ -126,10 +130,10 @@ def audit(run, *, max_rows=None, rows=1500, neighbours=None):
     return audit_table(run, table, tables.schema(max_rows), chosen)
 
 
-def audit_table(run, table, schema, neighbours):
+def audit_table(run, table, schema, neighbours, tape=None):
     """`table` is CSV text, and each neighbour the bytes of one more patient's lines."""
     header, body = table.encode().split(b"\n", 1)
-    tape = Tape()
+    tape = tape or Tape()
     with pytest.MonkeyPatch.context() as patch:
         tape.record(patch)
         output = _output(run, header + b"\n" + body, schema, patch, tape)
@@ -161,12 +165,11 @@ def _output(run, data, schema, patch, tape):
 def _require_costs_match_charge(tape):
     account = synthflow.budget("clinic")
     [charge] = account.charges
-    rho = sum(mechanism.rho for mechanism, _, _ in tape.calls)
     priced_up_to = min(getattr(mechanism, "highest_order", np.inf) for mechanism, *_ in tape.calls)
     with transaction() as ledger:
         charged_up_to = max(dict(ledger.execute(charges.select()).one().curve))
     require(priced_up_to >= charged_up_to, f"priced up to order {priced_up_to} only")
-    spent = Cost.line(rho, np.inf).epsilon(account.delta)
+    spent = Cost.line(tape.rho, np.inf).epsilon(account.delta)
     require(spent <= charge.epsilon, f"spent ε = {spent} of {charge.epsilon}")
     delta = sum(each.delta for each, _, _ in tape.calls if isinstance(each, Threshold))
     with transaction() as connection:

@@ -2,7 +2,6 @@
 
 import collections
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -17,8 +16,7 @@ from synthflow.public.text import fold_name
 
 DIGEST_BYTES = 16
 MISSING = b""
-
-_Key = tuple[bytes, bytes]
+PATIENT, ROW = 0, 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,23 +34,27 @@ class Roll:
         """
         rows = _digests(_column(raw, row_id))
         patients = _digests(_column(raw, schema.patient)) if schema.patient else rows
-        known = set(self._keys())
-        counted = collections.Counter(patient for patient, _ in known)
-        arrives, new, most = np.zeros(len(raw), bool), [], schema.max_rows
-        for place in np.flatnonzero(eligible).tolist():
-            key = patient, row = patients[place], rows[place]
-            if key in known or MISSING in key or counted[patient] >= most:
-                continue
-            known.add(key)
-            counted[patient] += 1
-            arrives[place] = True
-            new.append(patient + row)
+        known = set(zip(self._ids(PATIENT), self._ids(ROW), strict=True))
+        counted = self._rows_of_patients()
+        unseen: dict[tuple[bytes, bytes], int] = {}
+        for place, key in enumerate(zip(patients, rows, strict=True)):
+            if key not in known and MISSING not in key and eligible[place]:
+                unseen.setdefault(key, place)
+        arrives, new = np.zeros(len(raw), bool), []
+        # Not in the table's order, which a database may choose by other patients' rows.
+        for (patient, row), place in sorted(unseen.items()):
+            if counted[patient] < schema.max_rows:
+                counted[patient] += 1
+                arrives[place] = True
+                new.append(patient + row)
         added = np.frombuffer(b"".join(new), np.uint8).reshape(-1, 2, DIGEST_BYTES)
         return arrives, type(self)(np.concatenate([self.digests, added]))
 
-    def _keys(self) -> Iterable[_Key]:
-        ids = np.ascontiguousarray(self.digests).view(f"V{DIGEST_BYTES}")
-        return zip(ids[:, 0, 0].tolist(), ids[:, 1, 0].tolist(), strict=True)
+    def _rows_of_patients(self) -> collections.Counter[bytes]:
+        return collections.Counter(self._ids(PATIENT))
+
+    def _ids(self, whose: int) -> list[bytes]:
+        return self.digests.view(f"V{DIGEST_BYTES}")[:, whose, 0].tolist()
 
 
 def lacks_ids(raw: RawTable, row_id: str) -> bool:

@@ -39,11 +39,11 @@ class Terms:
     row_id: str
 
     def differences(self, other: "Terms") -> list[str]:
-        mine, theirs = self._comparable(), other._comparable()
+        mine, theirs = (
+            vars(each) | {"schema": each.schema.model_dump(exclude={"lifetime_epsilon"})}
+            for each in (self, other)
+        )
         return [key for key in mine if mine[key] != theirs[key]]
-
-    def _comparable(self) -> dict[str, object]:
-        return vars(self) | {"schema": self.schema.model_dump(exclude={"lifetime_epsilon"})}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

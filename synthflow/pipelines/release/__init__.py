@@ -4,7 +4,6 @@ import uuid
 from datetime import date
 from functools import partial
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from synthflow.confidential import gate
 from synthflow.confidential.gate import Data, Reading
@@ -12,7 +11,7 @@ from synthflow.confidential.synthesizers.candidates import candidates
 from synthflow.ledger import book
 from synthflow.ledger.book import Bill
 from synthflow.pipelines.release import output
-from synthflow.pipelines.release.continual import release_night
+from synthflow.pipelines.release.continual import release_night, today
 from synthflow.pipelines.release.files import write_release
 from synthflow.pipelines.release.tier import make_tier
 from synthflow.public.job import Job, Recipe
@@ -28,8 +27,7 @@ def release_job(
     if job.schedule and not unattended_key:
         unattended_key = uuid.uuid4().hex
     if job.repeat == "continual":
-        today = book.now().astimezone(ZoneInfo(job.timezone)).date()
-        return release_night(job, schema, due or today, unattended_key)
+        return release_night(job, schema, due or today(job)(job), unattended_key)
     return release(job.data, schema, job, job.out, unattended_key, job.publish)
 
 

@@ -4,6 +4,7 @@ import uuid
 from datetime import date
 from functools import partial
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from synthflow.confidential.continual.horizon import Horizon
 from synthflow.confidential.continual.nights import Tonight
@@ -37,6 +38,10 @@ def release_night(
         return output.deliver(job.out, job.publish, partial(_write, horizon, night, charge))
 
 
+def today(job: Job) -> date:
+    return book.now().astimezone(ZoneInfo(job.timezone)).date()
+
+
 def checked(job: Job, schema: Schema) -> tuple[Terms, Candidate]:
     """What the horizon is charged for, and what fits its models. Reports all faults at once."""
     assert job.horizon is not None, "a continual job is not parsed without it"
@@ -50,6 +55,8 @@ def checked(job: Job, schema: Schema) -> tuple[Terms, Candidate]:
         problems.append("epsilon: `continual` takes one ε, for the whole horizon.")
     if not isinstance(schema.columns.get(job.row_id), IdColumn):
         problems.append(f"row_id: list '{job.row_id}' among the schema's columns, with `type: id`.")
+    if job.publish.quality.prediction:
+        problems.append("publish: a `continual` report has no prediction to gate on. Remove that.")
     if schema.open_columns:
         problems.append(
             "`continual` finds no labels or bounds, since later rows may bring others. "
