@@ -6,7 +6,6 @@ save died unseen with it. What it saved and did not seal, the next run seals.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date
 from pathlib import Path
 
 from synthflow.confidential.continual import nights, state
@@ -99,13 +98,6 @@ class Horizon:
             "twice for the same rows.",
             f"Restore {self._path} as the last night left it, or {_ANEW}.",
         )
-
-
-def last_night(job: Job, terms: Terms) -> date | None:
-    """When the job's horizon ends. None if it has not begun."""
-    with state.claimed(terms.schema.name, job.name) as path:
-        stored = scrubbed(lambda: state.load(path))
-    return stored.night.last if stored else None
 
 
 def _is_overtaken(stored: State, published: Sequence[Manifest]) -> bool:

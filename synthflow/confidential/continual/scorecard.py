@@ -38,11 +38,16 @@ class Placement:
         shares = scoring.scorecard_shares(oracle.schema, target=None)
         rhos = {part: share * oracle.rho for part, share in shares.items()}
         repairs = oracle.count_repairs(rhos["repairs"])
+        averages = links = None
+        if self.averages:
+            averages = scoring.sums(oracle, self.averages, rhos["averages"])
+        if self.links:
+            links = scoring.sums(oracle, self.links, rhos["associations"])
         return Scorecard(
             rows=Measured(oracle.census.rows, oracle.census.sigma),
             counts=scoring.count_cells(oracle, self.axes, self.pairs, rhos["counts"]),
-            averages=self.averages and scoring.sums(oracle, self.averages, rhos["averages"]),
-            links=self.links and scoring.sums(oracle, self.links, rhos["associations"]),
+            averages=averages,
+            links=links,
             prediction=None,
             repairs=repairs.values,
             repairs_sigma=repairs.sigma,

@@ -27,7 +27,7 @@ def release_job(
     if job.schedule and not unattended_key:
         unattended_key = uuid.uuid4().hex
     if job.repeat == "continual":
-        return release_night(job, schema, due or today(job)(job), unattended_key)
+        return release_night(job, schema, due or today(job), unattended_key)
     return release(job.data, schema, job, job.out, unattended_key, job.publish)
 
 
