@@ -7,7 +7,7 @@ from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.events import emit_event
 
-from synthflow.pipelines.nightly import Outlook
+from synthflow.pipelines.outlook import outlook_for
 from synthflow.pipelines.release.output import objections
 from synthflow.public.job import Job
 from synthflow.public.release import Release
@@ -16,18 +16,18 @@ Event = Literal["release.failed", "release.held", "budget.low"]
 
 
 def announce(job: Job, release: Release) -> None:
-    logger, outlook = get_run_logger(), Outlook.of(job)
+    logger, outlook = get_run_logger(), outlook_for(job)
     reasons = objections(release, job.publish) if release.state == "held" else []
     notes = [*release.manifest.warnings, *reasons]
     for note in notes:
         logger.warning(note)
     logger.info("Released at ε = %g. Report: %s", release.manifest.epsilon, release.report)
-    _leave_artifact(job.name, _summary(release, [*notes, str(outlook)]))
+    _leave_artifact(job.name, _summary(release, [*notes, outlook.text]))
     if release.state == "held":
         _emit("release.held", job.name, " ".join([f"{release.folder} is held.", *reasons]))
     if outlook.is_low:
-        logger.warning(str(outlook))
-        _emit("budget.low", job.name, str(outlook))
+        logger.warning(outlook.text)
+        _emit("budget.low", job.name, outlook.text)
 
 
 def announce_failure(job_name: str, message: str) -> None:

@@ -19,7 +19,7 @@ from synthflow.errors import InputError, RunError
 from synthflow.flows.release import release_flow
 from synthflow.flows.server import prefect_server, write_access_file
 from synthflow.flows.study import study_flow
-from synthflow.pipelines.nightly import Outlook
+from synthflow.pipelines.outlook import outlook_for
 from synthflow.progress import console
 from synthflow.public.job import Job
 
@@ -30,8 +30,8 @@ def serve(paths: Sequence[Path], port: int) -> None:
     """Serve `release/<name>` and `study/<name>` for each job, until told to stop."""
     jobs = {path.resolve(): Job.load(path) for path in paths}
     _refuse_unfit_names([job.name for job in jobs.values()])
-    for outlook in [Outlook.of(job) for job in jobs.values()]:
-        console.print(str(outlook))
+    for job in jobs.values():
+        console.print(outlook_for(job).text)
     with prefect_server(port, with_ui=True) as own_server, _stopping_with(own_server):
         if own_server:
             console.print(
@@ -46,10 +46,10 @@ def serve(paths: Sequence[Path], port: int) -> None:
 
 def _refuse_unfit_names(names: Sequence[str]) -> None:
     for name in names:
-        if names.count(name) > 1:
-            raise InputError(f"Two jobs are called '{name}'. Give each a `name` of its own.")
         if set(name) & set(FORBIDDEN_IN_NAMES):
             raise InputError(f"Prefect takes none of {FORBIDDEN_IN_NAMES} in a name: '{name}'.")
+        if names.count(name) > 1:
+            raise InputError(f"Two jobs are called '{name}'. Give each a `name` of its own.")
 
 
 def _deployments(path: Path, job: Job) -> Iterator[RunnerDeployment]:

@@ -6,7 +6,7 @@ thus due once, and an hour that it skips is due as soon as the clock has passed 
 
 import itertools
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -28,10 +28,10 @@ class Calendar:
 
     def _wall_clock(self, instant: datetime) -> datetime:
         """The latest reading so far: while an hour repeats, it stays at that hour's end."""
-        zone = ZoneInfo(self.timezone)
-        while (local := instant.astimezone(zone)).fold:
-            instant = instant.astimezone(UTC) - timedelta(minutes=1)
-        return local.replace(tzinfo=None, microsecond=0)
+        zone, seconds = ZoneInfo(self.timezone), int(instant.timestamp())
+        while (local := datetime.fromtimestamp(seconds, zone)).fold:
+            seconds -= 60
+        return local.replace(tzinfo=None)
 
 
 def checked_cron(text: str) -> str:

@@ -72,7 +72,7 @@ def artifacts(prefect, job):
 def test_served_jobs_run_on_request_and_on_schedule(prefect, on_postgres, tmp_path):
     (tmp_path / "timed").mkdir()
     asked = tables.write_clinic(tmp_path, lifetime_epsilon=2.1)
-    timed = tables.write_clinic(tmp_path / "timed", name="timed")
+    timed = tables.write_clinic(tmp_path / "timed", name="timed", lifetime_epsilon=10)
     tables.with_keys(asked, name="asked")
     tables.with_keys(timed, name="timed", schedule="* * * * *", timezone="Asia/Tokyo")
     canaries.plant(asked.data), canaries.plant(timed.data)

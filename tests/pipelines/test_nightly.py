@@ -4,7 +4,8 @@ import pytest
 
 import synthflow
 from synthflow.ledger import book
-from synthflow.pipelines.nightly import Outlook, release_due
+from synthflow.pipelines.nightly import release_due
+from synthflow.pipelines.outlook import outlook_for
 from synthflow.public.job import Job
 from tests import tables
 from tests.audit import canaries
@@ -64,12 +65,26 @@ def test_a_scheduled_run_needs_the_jobs_schedule(clinic):
 def test_the_budget_ends_on_the_date_that_was_forecast(job, run, monkeypatch):
     synthflow.set_budget("clinic", 1.6)
     monkeypatch.setattr(book, "now", lambda: utc("2030-01-01 12:00"))
-    assert "2 more releases of job 'job'. The budget ends on 2030-01-03" in str(Outlook.of(job))
+    assert "2 more releases of 'job'. The budget ends on 2030-01-03" in outlook_for(job).text
 
     assert run(utc("2030-01-02 01:30"))
     assert run(utc("2030-01-03 01:30"))
     with pytest.raises(synthflow.BudgetError):
         run(utc("2030-01-04 01:30"))
+
+
+def test_a_continual_job_runs_low_as_its_horizon_ends(tmp_path, monkeypatch):
+    clinic = tables.write_clinic(tmp_path, only=["patient", "age", "ward"], lifetime_epsilon=1)
+    keys = {"repeat": "continual", "horizon": 10, "row_id": "patient", "synthesizers": "mosaic"}
+    job = Job.load(tables.with_keys(clinic, **NIGHTLY, **keys))
+    monkeypatch.setattr(book, "now", lambda: utc("2030-01-01 01:30"))
+    assert "has yet to begin: 10 nights" in outlook_for(job).text
+
+    release_due(job, book.now())
+    assert outlook_for(job).text.endswith("ends on 2030-01-10.")
+    assert not outlook_for(job).is_low
+    monkeypatch.setattr(book, "now", lambda: utc("2030-01-03 01:30"))
+    assert outlook_for(job).is_low
 
 
 def test_by_hand_a_scheduled_job_repairs_and_keeps_its_study_apart(job, clinic, inline):
