@@ -34,7 +34,7 @@ class Cluster:
         subprocess.run(command, user=user, cwd=self.folder, check=True, capture_output=True)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k ''"
+        options = f"-h 127.0.0.1 -p {self.port} -k '' -c fsync=off"
         self.run("pg_ctl", "start", "-o", options, "-l", self.folder / "log")
 
     def stop(self):

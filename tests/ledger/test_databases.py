@@ -56,7 +56,7 @@ def test_no_error_shows_the_password(postgres_url, monkeypatch, spoil):
 
 
 def test_a_backup_moves_a_ledger_to_postgres_and_back(cli, postgres_url, tmp_path, monkeypatch):
-    fit(), fit(0.5), synthflow.set_budget("clinic", 2000), synthflow.opt_out("clinic", ["P7"])
+    fit(), fit(0.5), synthflow.set_budget("clinic", 500), synthflow.opt_out("clinic", ["P7"])
     before = synthflow.export_ledger()
     assert cli("ledger", "backup", tmp_path / "first").status == 0
     assert (tmp_path / "first").stat().st_mode & 0o077 == 0
@@ -89,7 +89,7 @@ def test_neither_a_backup_nor_a_restore_replaces_anything(tmp_path):
 
 
 def test_the_export_adds_up_and_names_no_patient(cli, either_ledger):
-    fit(), fit(2), synthflow.set_budget("clinic", 2000), synthflow.opt_out("clinic", ["Zyxomma"])
+    fit(), fit(2), synthflow.set_budget("clinic", 500), synthflow.opt_out("clinic", ["Zyxomma"])
     printed = cli("ledger", "export").out
     [account] = json.loads(printed)["accounts"]
 
@@ -97,6 +97,6 @@ def test_the_export_adds_up_and_names_no_patient(cli, either_ledger):
     assert math.fsum(charge["divergence"] for charge in account["charges"]) == account["spent"]
     assert account["spent"] / account["capacity"] == account["share_used"]
     assert [(each["action"], each["subject"]) for each in account["decisions"]] == [
-        ("set cap", "2000")
+        ("set cap", "500")
     ]
     assert "Zyxomma" not in printed
