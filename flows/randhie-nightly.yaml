@@ -8,4 +8,4 @@ target: mdvis
 schedule: "0 2 * * *"
 timezone: Europe/Stockholm
 publish:
-  quality: {counts: rough}
+  quality: {counts: fair}

@@ -7,9 +7,9 @@ from synthflow.public.estimates import Grade
 from synthflow.public.spec import Spec
 from synthflow.public.verdict import Use
 
-Gate = Literal["close", "rough"]
+Gate = Literal["close", "fair"]
 
-_PASSING: dict[Gate, set[Grade]] = {"close": {"close"}, "rough": {"close", "rough"}}
+_PASSING: dict[Gate, set[Grade]] = {"close": {"close"}, "fair": {"close", "fair"}}
 
 
 class Quality(Spec):
@@ -30,7 +30,7 @@ class Quality(Spec):
 
 class Publishing(Spec):
     quality: Quality = Quality.model_construct()
-    """Gates on the report's grades, as in `quality: {counts: close, prediction: rough}`."""
+    """Gates on the report's grades, as in `quality: {counts: close, prediction: fair}`."""
     approval: bool = False
     """Whether every release waits for `synthflow approve`."""
 

@@ -24,7 +24,7 @@ def decisions():
 
 
 def test_a_release_that_fails_a_gate_is_held_and_stays_charged(cli, clinic, seeded_noise):
-    job = tables.with_keys(clinic, epsilon=20, publish={"quality": {"counts": "rough"}})
+    job = tables.with_keys(clinic, epsilon=20, publish={"quality": {"counts": "fair"}})
     passed = synthflow.release(job).manifest.id
     tables.with_keys(clinic, epsilon=20, publish={"quality": {"associations": "close"}})
     ran = cli("release", job)
@@ -38,7 +38,7 @@ def test_a_release_that_fails_a_gate_is_held_and_stays_charged(cli, clinic, seed
 
 
 def test_a_grade_that_noise_hides_passes_no_gate(clinic, seeded_noise):
-    job = tables.with_keys(clinic, epsilon=[0.01, 20], publish={"quality": {"counts": "rough"}})
+    job = tables.with_keys(clinic, epsilon=[0.01, 20], publish={"quality": {"counts": "fair"}})
     assert synthflow.release(job).state == "held"
 
 
