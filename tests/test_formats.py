@@ -7,12 +7,17 @@ from typing import get_args
 import pytest
 
 import synthflow
+from synthflow.confidential.continual import state
+from synthflow.confidential.continual.nights import Tonight, next_night
+from synthflow.confidential.continual.refitting import refitted
+from synthflow.confidential.gate import Reading
+from synthflow.confidential.synthesizers.candidates import candidates
 from synthflow.ledger import tables as ledger
 from synthflow.public.models import model as models
 from synthflow.public.models.samplers import Sampler
 from synthflow.public.release import Manifest
 from synthflow.report.index import write_index
-from tests import tables
+from tests import growing, tables
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -26,6 +31,7 @@ def test_todays_formats_are_stored():
     stored = (FIXTURES / "models" / f"format-{models.FORMAT}").iterdir()
     assert {type(synthflow.load(each).sampler) for each in stored} == set(get_args(Sampler))
     assert (FIXTURES / "ledgers" / f"format-{ledger.FORMAT}.sqlite").exists()
+    assert (FIXTURES / "states" / f"format-{state.FORMAT}.safetensors").exists()
     assert (FIXTURES / "releases" / f"format-{Manifest.model_fields['format'].default}").exists()
 
 
@@ -65,3 +71,11 @@ def test_a_release_verifies_opens_and_is_listed(stored, tmp_path):
     assert "counts" in [use.key for use in release.uses]
     write_index(tmp_path, [release])
     assert release.manifest.id in (tmp_path / "index.json").read_text()
+
+
+@each_of("states/*")
+def test_a_horizon_goes_on_and_knows_the_rows_that_it_has_counted(stored, tmp_path, seeded_noise):
+    before, rows = state.load(stored), growing.frame()
+    after = next_night(Tonight(Reading(rows), before.night.last), before)
+    [mosaic] = candidates(growing.Clinic(tmp_path).job(), after.terms.schema)
+    assert refitted(after, mosaic).model.rows == pytest.approx(len(rows), abs=100)
