@@ -86,7 +86,7 @@ class Oracle:
         """An Oracle on the same budget, for a synthesizer: it answers about the free columns."""
         free = copy.copy(self)
         if self.schema.rules:
-            free._answer_about(self._table.freed())
+            free._answer_about(self._table.freed())  # noqa: SLF001
         return free
 
     def sigma(self, rho: float, tables: int = 1) -> float:

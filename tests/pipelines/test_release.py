@@ -26,7 +26,7 @@ def test_a_paid_release_outlives_a_failed_candidate(tmp_path, monkeypatch):
     def diverge(*_):
         raise synthflow.RunError("it diverged")
 
-    monkeypatch.setattr(mosaic, "fit_pairs", diverge)
+    monkeypatch.setattr(mosaic.fitting, "learn_worst_pairs", diverge)
     made = release(tmp_path, 3, ["mosaic", "independent"])
 
     assert made.manifest.synthesizer == "independent"
