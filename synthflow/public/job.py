@@ -1,6 +1,7 @@
 """Jobs: what to make from which table, and at what cost."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,8 +10,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 from synthflow.errors import InputError
 from synthflow.public.accounting import DEFAULT_DELTA, Delta, Epsilon
 from synthflow.public.addresses import safe_address
+from synthflow.public.documents import read_yaml
+from synthflow.public.publishing import AT_ONCE, Publishing
+from synthflow.public.schedule import Calendar, checked_cron, checked_timezone
 from synthflow.public.schema import Label, Schema
-from synthflow.public.spec import Spec, read_yaml
+from synthflow.public.spec import Problem, Spec
+from synthflow.public.studies.goals import Goals
 from synthflow.public.text import suggest
 
 SMALLEST_SIZE = 10
@@ -73,6 +78,8 @@ class StudyRecipe(Recipe):
     """For a study: how many of the table's rows to use, as in `sizes: [1000, 5000, all]`."""
     repeats: int = Field(1, ge=1, le=1000)
     """For a study: how often to run each cell, with fresh noise."""
+    goals: Goals = Field(default_factory=Goals)
+    """For a study: the largest errors to accept, as in `goals: {avg_rmspe: 2, tv2: 0.05}`."""
     baselines: bool = True
     """For a study: whether to answer the queries and fit the regression directly as well."""
     workers: int | None = Field(None, ge=1, le=1024)
@@ -82,20 +89,76 @@ class StudyRecipe(Recipe):
 
     _one_or_many_sizes = field_validator("sizes", mode="before")(_listed)
 
+    def check_goals(self) -> None:
+        if self.target is None and any(key.startswith("tstr") for key in self.goals.limits):
+            raise InputError("goals: a TSTR goal needs a column to predict. Name it as `target`.")
+
+
+class Query(Spec):
+    """A table that a database gives."""
+
+    url_env: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The name of the environment variable that holds the database's URL, and not the URL."""
+    query: str
+    """One SELECT statement, each of whose rows is made from one patient's records alone."""
+
 
 class Job(StudyRecipe):
     """A recipe with its files. Paths are relative to the job file."""
 
     name: Label
     """What the job is called. The default is the file's name without its ending."""
-    data: Path
-    """The real table: a CSV file, which may be gzipped, or a Parquet file."""
+    data: Path | Query
+    """The real table: a file, a pattern as in `visits/*.csv`, or `{url_env: NAME, query: SQL}`."""
     schema_file: Path = Field(alias="schema")
     """The schema's YAML file."""
     out: Path
     """The folder that takes the job's output."""
     holdout: Path | None = None
-    """For a study: other patients' rows, to test predictions on. The default is a 20% split."""
+    """For a study: other patients' rows, for predictions and attacks. By default a 20% split."""
+    schedule: Annotated[str, AfterValidator(checked_cron)] | None = None
+    """When `synthflow serve` makes a release, as in `schedule: "0 2 * * *"`."""
+    timezone: Annotated[str, AfterValidator(checked_timezone)] = "UTC"
+    """Whose clock the schedule follows, as in `timezone: Europe/Stockholm`."""
+    repeat: Literal["refit", "continual"] = "refit"
+    """`refit` pays ε for each release. `continual` pays it once for a table that grows."""
+    horizon: int | None = Field(None, ge=1, le=36_500)
+    """For `continual`: how many nights the one charge covers, as in `horizon: 365`."""
+    row_id: Label | None = None
+    """For `continual`: the id column that names a row for good, as in `row_id: visit_id`."""
+    publish: Publishing = AT_ONCE
+    """What a release must pass before `latest` points to it."""
+
+    @classmethod
+    def conflicts(cls, content: Mapping[str, Any]) -> Iterator[Problem]:
+        is_continual = content.get("repeat") == "continual"
+        for key in "horizon", "row_id":
+            if is_continual and content.get(key) is None:
+                yield (key,), "missing; `repeat: continual` needs it."
+            if not is_continual and content.get(key) is not None:
+                yield (key,), "is for `repeat: continual` alone. Add that, or remove this key."
+        match content:
+            case {"publish": {"quality": {"prediction": str()}}} if not content.get("target"):
+                yield ("target",), "missing; a gate on prediction needs a column to predict."
+
+    @property
+    def calendar(self) -> Calendar | None:
+        return Calendar(self.schedule, self.timezone) if self.schedule else None
+
+    @property
+    def study_out(self) -> Path:
+        """Where its study goes if it is served or scheduled, since `out` then takes releases."""
+        return self.out.with_name(f"{self.out.name}-study")
+
+    @field_validator("data", mode="plain", json_schema_input_type=Path | Query)
+    @classmethod
+    def _one_kind_of_data(cls, data: object) -> Path | Query:
+        # Choosing the branch here gives one error where a union would give two.
+        if isinstance(data, Mapping | Query):
+            return Query.model_validate(data)
+        if not isinstance(data, str | Path):
+            raise ValueError("should be a path, or `{url_env: NAME, query: SQL}`.")
+        return Path(data)
 
     @classmethod
     def load(cls, path: Path | str, **overrides: object) -> Self:
@@ -104,8 +167,18 @@ class Job(StudyRecipe):
         content = {"name": path.stem} | read_yaml(path)
         for key in ("data", "schema", "out", "holdout"):
             if isinstance(content.get(key), str):
+                refuse_url(content[key])
                 content[key] = (path.parent / Path(content[key]).expanduser()).resolve()
         return cls.parse(content | given(overrides), str(path))
+
+
+def refuse_url(path: Path | str) -> None:
+    """Messages show paths, and a URL given as one may hold a password."""
+    if re.match(r"[\w+]{2,}:/", str(path)):
+        raise InputError(
+            "A URL is not a path. Keep a database's URL in an environment variable, and write "
+            "`data: {url_env: NAME, query: SQL}` in a job file."
+        )
 
 
 def check_target(target: str | None, schema: Schema) -> None:

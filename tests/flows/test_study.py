@@ -14,15 +14,9 @@ def flow(prefect):
     return study_flow
 
 
-def with_keys(clinic, **keys):
-    job = {"data": "clinic.csv", "schema": "schema.yaml", "out": "out", "epsilon": 1}
-    clinic.job.write_text(json.dumps(job | {"synthesizers": ["independent"]} | keys))
-    return str(clinic.job)
-
-
 def test_the_flow_repairs_and_keeps_apart_from_the_jobs_releases(flow, prefect, clinic, inline):
     canaries.plant(clinic.data)
-    state = flow(with_keys(clinic, sizes=[500, 10**6]), return_state=True)
+    state = flow(str(tables.with_keys(clinic, sizes=[500, 10**6])), return_state=True)
     study = synthflow.Study(clinic.out.with_name("out-study"))
 
     assert state.result() == str(study.folder)
@@ -37,8 +31,8 @@ def test_cells_are_prefect_tasks_on_dask_and_prefect_stores_no_figure(
     canaries.plant(clinic.data)
     with studies.dask_cluster(tmp_path_factory.mktemp("dask"), workers=1) as running:
         choice = {"odd": {"does": ["well", "raise"]}}
-        job = with_keys(clinic, scheduler=running.address, synthesizers=[choice], repeats=2)
-        state = flow(job, return_state=True)
+        job = tables.with_keys(clinic, scheduler=running.address, synthesizers=[choice], repeats=2)
+        state = flow(str(job), return_state=True)
     study = synthflow.Study(clinic.out.with_name("out-study"))
     prefect.logs(state.state_details.flow_run_id)
     stored = prefect.stored_bytes()
@@ -63,9 +57,11 @@ def test_the_work_of_a_flow_shows_nothing_of_the_table(flow, clinic, inline):
     """Not its length, not that it is unchanged, and not that a patient is in the holdout too."""
     clinic.schema.write_text(json.dumps(tables.schema(max_rows=1)))
     tables.frame(2100)[1999:].to_csv(clinic.data.with_name("test.csv"), index=False)
-    job = with_keys(clinic, sizes=[2000, "all"], holdout="test.csv", target="age", baselines=False)
+    job = tables.with_keys(
+        clinic, sizes=[2000, "all"], holdout="test.csv", target="age", baselines=False
+    )
     cells = clinic.out.with_name("out-study") / "cells"
 
     for runs in 1, 2:
-        flow(job)
+        flow(str(job))
         assert len(list(cells.iterdir())) == 2 * runs

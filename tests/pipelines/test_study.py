@@ -139,7 +139,7 @@ def test_each_baseline_spends_its_epsilon_once(clinic, inline, monkeypatch):
     spent = []
     monkeypatch.setattr(
         "synthflow.confidential.uncharged.Budget",
-        lambda rho, order, _: Budget(rho, order, spent.append),
+        lambda rho, order, _, delta: Budget(rho, order, spent.append, delta),
     )
     for baseline in ("direct-queries", {"direct-regression": {"epochs": 1}}):
         spent.clear()
@@ -166,7 +166,8 @@ def test_a_dry_run_lists_the_cells_and_writes_nothing(cli, clinic):
         ({"sizes": 2001}, "fewer than 2,001 usable rows"),
         ({"target": "agee"}, "Did you mean 'age'"),
         ({"target": "age", "holdout": "absent.csv"}, "Cannot read .*absent.csv"),
-        ({"holdout": "clinic.csv"}, "name a `target` too"),
+        ({"goals": {"tstr_excess": 5}}, "a TSTR goal needs a column to predict"),
+        ({"goals": {"avg_rmse": 5}}, "goals.avg_rmse: unknown key"),
         ({"synthesizers": ["maskin"]}, "Did you mean 'masking'"),
         ({"synthesizers": [{"masking": {"form": ["noise_first", "x"]}}]}, "masking: form"),
         ({"synthesizers": ["direct-regression"]}, "needs a column to predict"),

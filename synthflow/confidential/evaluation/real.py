@@ -14,7 +14,9 @@ from synthflow.confidential.data.faults import refuse_faults
 from synthflow.confidential.data.raw import RawTable
 from synthflow.confidential.data.sources import Data, open_source, read_rows
 from synthflow.confidential.data.table import Table
+from synthflow.confidential.evaluation.attacks import Attacks
 from synthflow.confidential.evaluation.prediction import Prediction
+from synthflow.confidential.evaluation.seen import as_seen
 from synthflow.confidential.gate import Reading
 from synthflow.errors import InputError
 from synthflow.public.arrays import Ints, Mask
@@ -26,20 +28,25 @@ HOLDOUT_SHARE = 0.2
 
 @dataclass(frozen=True, repr=False)
 class Split:
-    """Rows to train on, and other patients' rows on which to test predictions of the target."""
+    """Rows to train on, and other patients' rows on which to test predictions and attacks."""
 
     train: Table
     test: Table | None
     target: str | None
+    stated: Schema
+    """As the curator wrote it. The tables' own schema is completed from their rows."""
 
     def prediction(self) -> Prediction | None:
         if self.target is None or self.test is None:
             return None
         return Prediction(self.train.schema, self.target, self.train.columns, self.test.columns)
 
+    def attacks(self) -> Attacks | None:
+        return None if self.test is None else Attacks(self.train, self.test)
+
     def digest(self) -> str:
         """Changes with any cell, and with anything that the schema says of rows."""
-        schema = self.train.schema.model_dump_json(include={"unit", "columns"})
+        schema = self.stated.model_dump_json(include={"unit", "columns", "rules"})
         digest = hashlib.sha256(repr((schema, self.target, len(self.train))).encode())
         for table in [self.train] if self.test is None else [self.train, self.test]:
             for values in (table.patients, *table.columns.values()):
@@ -52,25 +59,25 @@ class RealRows:
     table: Table
     holdout: Table | None
     target: str | None
+    stated: Schema
 
     @classmethod
     def read(
         cls, reading: Reading, holdout: Data | None, schema: Schema, target: str | None
     ) -> Self:
         raw, table = _read(reading.data, reading, schema)
-        table = table.where(table.usable)
+        table = as_seen(table.where(table.usable))
         if holdout is None:
-            return cls(table, None, target)
+            return cls(table, None, target, schema)
         raw_holdout, held_out = _read(holdout, reading, schema)
-        if target is None:
-            raise InputError("holdout: it serves to test predictions, so name a `target` too.")
         shared = _shared_rows(raw, raw_holdout, schema.patient)
         if shared.any() and not reading.unattended:
             raise InputError(
                 "holdout: some of its patients are in the data too, which would flatter every "
-                "prediction. Split the files by patient, or leave `holdout` out."
+                "prediction and hide leaks. Split the files by patient, or leave `holdout` out."
             )
-        return cls(table, held_out.where(held_out.usable & ~shared), target)
+        held_out = held_out.where(held_out.usable & ~shared)
+        return cls(table, held_out.within(table.schema), target, schema)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -82,19 +89,19 @@ class RealRows:
         """
         places = _shuffled_places(self.table.patients)
         if self.target is None or self.holdout is not None:
-            return Split(self.table.where(places < size), self.holdout, self.target)
+            return Split(self.table.where(places < size), self.holdout, self.target, self.stated)
         kept = 1 - HOLDOUT_SHARE
         last_start = places.max()  # so that at least one patient is held out
         train = self.table.where(places < min(round(kept * size), last_start))
         if not len(train):
             raise InputError("The table has too few patients to hold some out. Name no target.")
         test = self.table.where(places >= min(round(kept * len(self)), last_start))
-        return Split(train, test, self.target)
+        return Split(train, test, self.target, self.stated)
 
 
 def _read(data: Data, reading: Reading, schema: Schema) -> tuple[RawTable, Table]:
     source = open_source(data, schema)
-    raw = read_rows(source)
+    raw = read_rows(source, reading.unattended)
     table = Table.typed(raw, schema)
     if not reading.unattended:
         refuse_faults(source.name, raw, table, reading.on_invalid)

@@ -60,7 +60,9 @@ class _Ground:
     @classmethod
     def of(cls, real: RealRows, size: int, salt: str) -> Self:
         split = real.split(size)
-        yardstick = Yardstick(split.train.schema, split.train.columns, split.prediction())
+        yardstick = Yardstick(
+            split.train.schema, split.train.columns, split.prediction(), split.attacks()
+        )
         return cls(size, split, salt + split.digest(), yardstick)
 
 
@@ -72,6 +74,7 @@ def lay_out(
     Grids with different keys share no fingerprint.
     """
     recipe.check_against(schema)
+    recipe.check_goals()
     entrants = expand(_with_baselines(recipe), partial(_entrant, recipe=recipe))
 
     def plan() -> list[Planned]:
