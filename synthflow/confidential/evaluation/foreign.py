@@ -11,6 +11,7 @@ import numpy as np
 from synthflow.confidential.data.cells import Flaw, read_cells
 from synthflow.confidential.data.raw import RawTable
 from synthflow.confidential.data.sources import Data, open_source, read_rows
+from synthflow.confidential.evaluation.copies import is_copy
 from synthflow.confidential.evaluation.real import RealRows
 from synthflow.confidential.evaluation.yardstick import Yardstick
 from synthflow.confidential.gate import Reading, scrubbed
@@ -51,7 +52,9 @@ def score_foreign(
         attacks = None if holdout is None else split.attacks()
         yardstick = Yardstick(schema, rows.table.columns, split.prediction(), attacks)
         runs = [_run(table, i + 1, len(rows), yardstick) for i, table in enumerate(tables)]
-        warnings = [_invalid_warning(table) for table in tables if table.invalid]
+        copies = [table.name for table in tables if is_copy(rows.table.columns, table.columns)]
+        warnings = [f"{name} is a copy: it holds nearly every real row." for name in copies]
+        warnings += [_invalid_warning(table) for table in tables if table.invalid]
         return runs, warnings + [FLATTERED] * (target is not None and holdout is None)
 
     return scrubbed(score)

@@ -56,9 +56,13 @@ def test_evaluate_says_whether_a_table_leaks(tmp_path, seed, leaks):
     assert ("This table leaks" in done.report.read_text()) == leaks
 
 
-def test_evaluate_attacks_nothing_without_a_holdout(tmp_path):
-    real = tables.frame(500)
-    done = synthflow.evaluate(real, real, tables.schema(), target="age", out=tmp_path)
+@pytest.mark.parametrize(
+    ("seed", "only", "copied"), [(0, None, True), (2, None, False), (2, ["age", "ward"], False)]
+)
+def test_without_a_holdout_nothing_is_attacked_but_a_copy_is_named(tmp_path, seed, only, copied):
+    real, synthetic = tables.frame(500), tables.frame(500, seed=seed)[::-1]
+    done = synthflow.evaluate(real, synthetic, tables.schema(only=only), target="age", out=tmp_path)
 
     assert done.results.leak.isna().all()
     assert "Not run" in done.report.read_text()
+    assert ("is a copy" in done.report.read_text()) == copied
