@@ -42,7 +42,7 @@ class Split:
         return Prediction(self.train.schema, self.target, self.train.columns, self.test.columns)
 
     def attacks(self) -> Attacks | None:
-        return None if self.test is None else Attacks(self.train, self.test)
+        return Attacks(self.train, self.test) if self.test else None
 
     def digest(self) -> str:
         """Changes with any cell, and with anything that the schema says of rows."""
