@@ -105,3 +105,17 @@ def test_the_descent_is_the_same_on_pytorch_as_on_numpy():
         results.append(descent.probabilities())
 
     np.testing.assert_allclose(*results, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("value", "column"),
+    [
+        (1234, {"type": "integer", "min": 0, "max": 10**6}),
+        (36.6, number(0, 1000)),
+        (-0.25, number(-1e6, 1e6) | {"decimals": 2}),
+    ],
+)
+def test_a_constant_is_exact_under_wide_bounds(value, column):
+    real = tables.frame(5000).assign(constant=value)
+    table = synthesize(real, constant=column, age=tables.COLUMNS["age"])
+    assert set(table.constant) == {value}

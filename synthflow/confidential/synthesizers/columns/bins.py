@@ -13,6 +13,8 @@ SMALLEST_USUAL_VALUE = 0.01
 ROWS_PER_PART = 5  # in standard deviations of the noise
 MOST_PARTS = 6
 MOST_PARTS_OF_WHOLE = 24
+MOST_PARTS_OF_LONE_BIN = 200
+NEARLY_ALL = 0.9
 
 
 def first_edges(column: ValueColumn) -> Floats:
@@ -42,6 +44,7 @@ def refined_edges(edges: Floats, counts: Floats, sigma: float, column: NumericCo
     """Split each bin into as many parts as its rows can fill above the noise."""
     share = counts.clip(0) / max(counts.clip(0).sum(), 1)
     most = np.maximum(MOST_PARTS, MOST_PARTS_OF_WHOLE * share)
+    most[share > NEARLY_ALL] = MOST_PARTS_OF_LONE_BIN
     return split(edges, np.clip(counts / (ROWS_PER_PART * sigma), 1, most).astype(int), column)
 
 
@@ -50,6 +53,13 @@ def split(edges: Floats, parts: Ints, column: NumericColumn) -> Floats:
     parts = np.where(np.diff(edges) < 1.5 * _steps(edges[1:], column), 1, parts)
     cuts = np.concatenate([place + np.arange(1, k) / k for place, k in enumerate(parts)])
     return np.union1d(edges, _on_grid(np.interp(cuts, np.arange(len(edges)), edges), column))
+
+
+def around_roundest(low: float, high: float, column: NumericColumn) -> Floats:
+    """The edges of a bin for just the value with the fewest digits between these two edges."""
+    middle = (low + high) / 2
+    value = next(v for digits in range(-15, 400) if low <= (v := round(middle, digits)) <= high)
+    return _on_grid(value + _steps(np.array([value]), column) * [-0.5, 0.5], column)
 
 
 def _steps(values: Floats, column: NumericColumn) -> Floats:

@@ -6,8 +6,9 @@ import numpy as np
 
 from synthflow.public.arrays import Floats, Mask
 
-SURELY_FILLED = 4.0  # in standard deviations of the noise, as are the next two
+SURELY_FILLED = 4.0  # in standard deviations of the noise, as are the next three
 LIKELY_FILLED = 2.5
+NOT_CONSTANT = 3.0
 NEGLIGIBLE = 0.05
 
 
@@ -26,11 +27,13 @@ def combine(passes: Sequence[tuple[Floats, Floats]], sigma: float) -> tuple[Floa
 def plausible_counts(counts: Floats, variances: Floats, allowed: Mask, total: float) -> Floats:
     """The nearest counts that are not negative, lie in allowed bins and add up to `total`."""
     scores = np.where(allowed, counts / np.sqrt(variances), -np.inf)
-    others = allowed & (np.arange(len(counts)) != scores.argmax())
+    top = scores.argmax()
+    others = allowed & (np.arange(len(counts)) != top)
+    doubt = np.sqrt(max(variances[others].sum(), variances[top]))
     is_constant = (
-        counts[scores.argmax()] > 0.9 * total
+        counts[top] > 0.9 * total
         and scores[others].max(initial=0) < SURELY_FILLED
-        and counts[others].sum() < LIKELY_FILLED * np.sqrt(variances[others].sum())
+        and counts[others].sum() < NOT_CONSTANT * doubt
     )
     kept = allowed & ~others if is_constant else allowed.copy()
     while True:

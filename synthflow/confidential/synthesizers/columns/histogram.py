@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from synthflow.confidential.synthesizers.columns.bins import split
+from synthflow.confidential.synthesizers.columns.bins import around_roundest, split
 from synthflow.public.arrays import Floats, Ints
 from synthflow.public.encoding import Cells, Marginal
 from synthflow.public.schema import NumericColumn, ValueColumn
@@ -78,6 +78,21 @@ class Histogram:
             counts=np.append(parts, self.counts[-1]),
             variances=np.append(variances, self.variances[-1]),
         )
+
+    def pinned(self, earlier_edges: Floats) -> Self:
+        """A column whose rows all stayed in one bin when it was split is taken for a constant."""
+        filled = np.flatnonzero(self.counts[:-1])
+        if len(filled) != 1 or not isinstance(self.column, NumericColumn):
+            return self
+        low, high = self.edges[filled[0] : filled[0] + 2].tolist()
+        if low in earlier_edges and high in earlier_edges:
+            return self
+        atom = around_roundest(low, high, self.column)
+        edges = np.union1d(self.edges, atom)
+        parents = np.searchsorted(self.edges, edges, side="right").clip(1) - 1
+        counts = np.where(edges == atom[0], self.counts[filled[0]], 0)
+        counts[-1] = self.counts[-1]
+        return replace(self, edges=edges, counts=counts, variances=self.variances[parents])
 
     def marginal(self, most_cells: int, most_labels: int) -> Marginal:
         """Group the bins into cells: numbers by rank, and rare labels into one."""

@@ -92,4 +92,5 @@ def _denoised(
         counts[:-1], variances[:-1] = with_falling_tails(edges, counts[:-1], variances[:-1])
         allowed[:-1] = counts[:-1] >= min(denoising.NEGLIGIBLE * sigma, counts[:-1].max())
     counts = denoising.plausible_counts(counts, variances, allowed, rows)
-    return Histogram(name, column, edges, counts, variances)
+    histogram = Histogram(name, column, edges, counts, variances)
+    return histogram.pinned(passes[-2][0]) if len(passes) > 1 else histogram
