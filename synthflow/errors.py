@@ -24,3 +24,7 @@ class BudgetError(SynthflowError):
 
 class RunError(SynthflowError):
     """A run could not finish. A charge that it had made stands."""
+
+
+class OutOfMemoryError(RunError):
+    """How much memory a run needs can depend on exact counts, so no output may record this."""

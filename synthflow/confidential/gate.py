@@ -1,5 +1,6 @@
 """The one door to real rows: it charges, loads, bounds each patient and hands out Oracles."""
 
+import logging
 import traceback
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ from synthflow.public.guarantee import Guarantee
 from synthflow.public.job import OnInvalid
 from synthflow.public.schema import Schema
 from synthflow.public.signal import refuse_boundless_noise
+
+log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
@@ -84,15 +87,20 @@ def _admit(
         receipt = book.charge(bill)
     table = bounded(table)
     rhos = [largest_rho(epsilon, bill.delta) for epsilon in bill.epsilons]
-    results = []
+    results: list[Result] = []
     with progress("Measuring and fitting", sum(rhos)) as advance:
         for epsilon, rho in zip(bill.epsilons, rhos, strict=True):
-            oracle = Oracle(
-                table, Budget(rho, receipt.highest_order, advance, bill.threshold_delta)
-            )
-            refuse_broken(oracle.census)
+            budget = Budget(rho, receipt.highest_order, advance, bill.threshold_delta)
             guarantee = Guarantee(epsilon=epsilon, delta=bill.delta, charge_id=receipt.charge.id)
-            results.append(work(oracle, guarantee))
+            try:
+                oracle = Oracle(table, budget)
+                refuse_broken(oracle.census)
+                results.append(work(oracle, guarantee))
+            except RunError as error:
+                # A tier's fate must not hang on the weaker noise of a later one.
+                if not results:
+                    raise
+                log.warning("The tier at ε = %g is left out. %s", epsilon, error)
     return results, receipt
 
 

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shlex
 import socket
 import subprocess
 import sys
@@ -30,6 +31,7 @@ def prefect_server(
     if settings.PREFECT_API_URL.value():
         yield None
         return
+    os.environ.update(_bypassing_proxies())
     with (
         _listening(port) as door,
         settings.temporary_settings(_settings(door.getsockname()[1], with_ui)),
@@ -50,8 +52,16 @@ def write_access_file() -> Path:
     path = home() / "prefect.env"
     wanted = (settings.PREFECT_API_URL, settings.PREFECT_API_AUTH_STRING)
     with new_file(path, mode=0o600) as staged:
-        staged.write_text("".join(f"export {each.name}={each.value()}\n" for each in wanted))
+        values = {each.name: each.value() for each in wanted} | _bypassing_proxies()
+        staged.write_text("".join(f"export {k}={shlex.quote(v)}\n" for k, v in values.items()))
     return path
+
+
+def _bypassing_proxies() -> dict[str, str]:
+    """Prefect's client would send the password for a server on loopback to any `http_proxy`."""
+    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST  # noqa: SIM112
+    hosts = ",".join(dict.fromkeys([*listed.split(","), HOST]))
+    return {"no_proxy": hosts, "NO_PROXY": hosts}
 
 
 def _listening(port: int) -> socket.socket:
@@ -97,7 +107,7 @@ def _wait_until_healthy() -> None:
     """The request waits at the open port until the server takes it."""
     url = f"{settings.PREFECT_API_URL.value()}/health"
     try:
-        httpx.get(url, timeout=START_SECONDS, trust_env=False).raise_for_status()
+        httpx.get(url, timeout=START_SECONDS).raise_for_status()
     except httpx.HTTPError as error:
         cure = "Try again, or set PREFECT_API_URL to a server that is running."
         raise RunError(f"Prefect's server did not start: {error}", cure) from None

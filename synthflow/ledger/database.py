@@ -14,6 +14,7 @@ from synthflow.ledger.home import home
 from synthflow.ledger.tables import migrate
 
 URL_VARIABLE = "SYNTHFLOW_LEDGER_URL"
+MOVED_MARK = "ledger.on-postgresql"
 LOCK_WAIT_SECONDS = 60
 CONNECT_SECONDS = 30
 
@@ -70,6 +71,11 @@ class PostgreSQL:
 
 def configured() -> SQLite | PostgreSQL:
     if not (url := os.environ.get(URL_VARIABLE, "").strip()):
+        if (mark := home() / MOVED_MARK).exists():
+            raise InputError(
+                f"This host's ledger is on PostgreSQL, and a second one would hide the total. Set "
+                f"${URL_VARIABLE}. To go back to SQLite, remove {mark} and restore a backup."
+            )
         return SQLite(home() / "ledger.sqlite")
     scheme, _, address = url.partition("://")
     if scheme.partition("+")[0] not in ("postgres", "postgresql"):
@@ -96,5 +102,7 @@ def transaction(database: SQLite | PostgreSQL | None = None) -> Iterator[sql.Con
                 connection.exec_driver_sql(statement)
             migrate(connection)
             yield connection
+        if isinstance(database, PostgreSQL):
+            (home() / MOVED_MARK).touch()
     except (sql.exc.DBAPIError, OSError, UnicodeError) as error:
         raise database.failure(getattr(error, "orig", None) or error) from None

@@ -17,12 +17,15 @@ def has_any(account: str, job: str) -> bool:
         return found is not None and _newest(connection, found.name, job) is not None
 
 
-def witness(account: str, job: str, night: int, seal: str) -> bool:
-    """Record the seal, unless the job has one as late. Says whether it is now the newest."""
+def witness(account: str, job: str, night: int, seal: str, earlier: tuple[str, ...]) -> bool:
+    """Record the seal if it follows on the job's newest. Says whether it is now the newest.
+
+    `earlier` holds the seals that its state was built on.
+    """
     with transaction() as connection:
         name = book.existing(connection, account).name
         newest = _newest(connection, name, job)
-        if newest is not None and newest[0] >= night:
+        if newest is not None and (newest[0] >= night or newest[1] not in earlier):
             return newest == (night, seal)
         connection.execute(seals.insert().values(account=name, job=job, night=night, seal=seal))
         return True

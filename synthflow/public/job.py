@@ -1,6 +1,5 @@
 """Jobs: what to make from which table, and at what cost."""
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -16,7 +15,7 @@ from synthflow.public.schedule import Calendar, checked_cron, checked_timezone
 from synthflow.public.schema import Label, Schema
 from synthflow.public.spec import Problem, Spec
 from synthflow.public.studies.goals import Goals
-from synthflow.public.text import suggest
+from synthflow.public.text import may_hold_password, suggest
 
 SMALLEST_SIZE = 10
 
@@ -167,14 +166,21 @@ class Job(StudyRecipe):
         content = {"name": path.stem} | read_yaml(path)
         for key in ("data", "schema", "out", "holdout"):
             if isinstance(content.get(key), str):
-                refuse_url(content[key])
-                content[key] = (path.parent / Path(content[key]).expanduser()).resolve()
+                content[key] = _beside(path, key, content[key])
         return cls.parse(content | given(overrides), str(path))
+
+
+def _beside(job: Path, key: str, written: str) -> Path:
+    refuse_url(written)
+    try:
+        return (job.parent / Path(written).expanduser()).resolve()
+    except (RuntimeError, ValueError):  # an unknown user's home, a loop of links, or a NUL
+        raise InputError(f"{job}: {key}: is not a path that can exist. Correct it.") from None
 
 
 def refuse_url(path: Path | str) -> None:
     """Messages show paths, and a URL given as one may hold a password."""
-    if re.match(r"[\w+]{2,}:/", str(path)):
+    if may_hold_password(str(path)):
         raise InputError(
             "A URL is not a path. Keep a database's URL in an environment variable, and write "
             "`data: {url_env: NAME, query: SQL}` in a job file."

@@ -13,7 +13,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from synthflow.errors import InputError
-from synthflow.public.text import suggest
+from synthflow.public.text import may_hold_password, suggest
 
 Place = tuple[str | int, ...]
 Problem = tuple[Place, str]
@@ -122,4 +122,5 @@ def _detail(problem: Problem) -> InitErrorDetails:
 
 
 def _line(source: str, error: ErrorDetails) -> str:
-    return ": ".join(filter(None, [source, ".".join(map(str, error["loc"])), error["msg"]]))
+    steps = ("(a URL)" if may_hold_password(str(step)) else str(step) for step in error["loc"])
+    return ": ".join(filter(None, [source, ".".join(steps), error["msg"]]))

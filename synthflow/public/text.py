@@ -46,5 +46,10 @@ def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
     return f"Choose from: {', '.join(spellings.values())}."
 
 
+def may_hold_password(text: str) -> bool:
+    """Whether it looks like a URL or a connection string, which no message may repeat."""
+    return bool(re.search(r"[\w+]{2,}:/|\b(?:password|pwd)\s*=", text, re.IGNORECASE))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

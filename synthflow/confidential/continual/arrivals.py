@@ -39,7 +39,10 @@ class Roll:
         unseen: dict[tuple[bytes, bytes], int] = {}
         for place, key in enumerate(zip(patients, rows, strict=True)):
             if key not in known and MISSING not in key and eligible[place]:
-                unseen.setdefault(key, place)
+                # Of two rows with the same ids, their cells decide, and never their order.
+                first = unseen.setdefault(key, place)
+                if first != place and _cells(raw, place) < _cells(raw, first):
+                    unseen[key] = place
         arrives, new = np.zeros(len(raw), bool), []
         # Not in the table's order, which a database may choose by other patients' rows.
         for (patient, row), place in sorted(unseen.items()):
@@ -59,6 +62,10 @@ class Roll:
 
 def lacks_ids(raw: RawTable, row_id: str) -> bool:
     return MISSING in _digests(_column(raw, row_id))
+
+
+def _cells(raw: RawTable, place: int) -> list[str]:
+    return [str(raw.columns[name][place]) for name in sorted(raw.columns)]
 
 
 def _column(raw: RawTable, name: str) -> pa.ChunkedArray:

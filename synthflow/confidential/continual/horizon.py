@@ -89,7 +89,9 @@ class Horizon:
 
     def _seal(self, saved: State) -> None:
         account = self._terms.schema.name
-        if not seals.witness(account, self._job.name, saved.night.number, saved.seal):
+        if not seals.witness(
+            account, self._job.name, saved.night.number, saved.seal, saved.earlier_seals
+        ):
             raise self._unusable("is not the newest that the ledger knows")
 
     def _unusable(self, trouble: str) -> RunError:

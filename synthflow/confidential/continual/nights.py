@@ -64,7 +64,8 @@ def next_night(tonight: Tonight, state: State) -> State:
     raw = read_rows(open_source(tonight.reading.data, state.terms.schema), unattended=True)
     arrivals, roll = _arrivals(raw, state.roll, state.terms, opt_outs.of(state.terms.schema))
     night = state.night.model_copy(update={"due": tonight.due, "closed": book.now()})
-    return _with_arrivals(replace(state, night=night, roll=roll), arrivals)
+    earlier = (*state.earlier_seals, state.seal)
+    return _with_arrivals(replace(state, night=night, roll=roll, earlier_seals=earlier), arrivals)
 
 
 def trees_rho(terms: Terms) -> float:

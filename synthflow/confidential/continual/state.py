@@ -37,12 +37,16 @@ class Terms:
     delta: float
     horizon: int
     row_id: str
+    out: Path
+    """Two job files may share a `name`, but not their totals. The folder may be moved."""
 
     def differences(self, other: "Terms") -> list[str]:
         mine, theirs = (
             vars(each) | {"schema": each.schema.model_dump(exclude={"lifetime_epsilon"})}
             for each in (self, other)
         )
+        if not self.out.exists():
+            del mine["out"]
         return [key for key in mine if mine[key] != theirs[key]]
 
 
@@ -56,6 +60,8 @@ class State:
     """A random name for this night's draw of noise, which the ledger witnesses."""
     roll: Roll
     trees: tuple[Tree, ...]
+    earlier_seals: tuple[str, ...] = ()
+    """Of the nights that this one was built on."""
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from synthflow.errors import RunError
+from synthflow.errors import OutOfMemoryError, RunError
 
 LARGEST_WEIGHT = 1e6
 
@@ -23,7 +23,7 @@ def torch_session(rng: np.random.Generator) -> Iterator[None]:
         try:
             yield
         except torch.OutOfMemoryError:
-            raise RunError(
+            raise OutOfMemoryError(
                 "The GPU ran out of memory. The charge stands. "
                 "Use a smaller `batch_size` or network, or `device: cpu`."
             ) from None

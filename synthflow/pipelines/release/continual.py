@@ -64,7 +64,9 @@ def checked(job: Job, schema: Schema) -> tuple[Terms, Candidate]:
         )
     if problems:
         raise InputError(*problems)
-    return Terms(schema, job.epsilon[0], job.delta, job.horizon, job.row_id), mosaic
+    return Terms(
+        schema, job.epsilon[0], job.delta, job.horizon, job.row_id, job.out.resolve()
+    ), mosaic
 
 
 def _write(horizon: Horizon, night: Night, charge: Charge, folder: Path) -> Manifest:

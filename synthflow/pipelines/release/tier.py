@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.scoring import SCORECARD_SHARE, measure_scorecard, spending_shares
 from synthflow.confidential.synthesizers.candidates import Candidate
-from synthflow.errors import RunError
+from synthflow.errors import OutOfMemoryError, RunError
 from synthflow.pipelines.fit import fitted_model
 from synthflow.public.arrays import Columns
 from synthflow.public.guarantee import Guarantee
@@ -59,6 +59,8 @@ def _fit_each(
     for candidate in candidates:
         try:
             models.append(fitted_model(candidate, oracle.portion(share), guarantee))
+        except OutOfMemoryError:
+            raise
         except RunError as error:
             failures.append(f"{candidate.name} failed: {error}")
     if not models:

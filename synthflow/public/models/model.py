@@ -129,12 +129,16 @@ def load(folder: Path | str) -> Model:
         if description["format"] > FORMAT:
             raise InputError(f"A newer synthflow wrote the model in {folder}. Upgrade to open it.")
         tensors = safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
-        return _codec().validate_python(description, context=tensors)
+        model = _codec().validate_python(description, context=tensors)
+        if any(np.isnan(array).any() for array in tensors.values()):
+            raise ValueError("an array holds NaN")
+        draw(model.sampler, model.schema, 1, np.random.default_rng(0))  # fails on a wrong shape
     except OSError as error:
         cure = "Name the folder of a model, of a release, or of one of a release's tiers."
         raise InputError(f"Cannot read {error.filename}: {error.strerror}. {cure}") from None
-    except (ValueError, KeyError, TypeError, safetensors.SafetensorError):
+    except (ValueError, LookupError, TypeError, safetensors.SafetensorError):
         raise InputError(f"The model in {folder} is damaged. Restore it from a copy.") from None
+    return model
 
 
 @cache

@@ -32,19 +32,23 @@ CELLS_FOLDER = "cells"
 
 
 def holds_study(folder: Path) -> bool:
-    """Whether a study or an evaluation lies in the folder, or in one directly below it."""
-    return any(folder.glob(MARK_FILE)) or any(folder.glob(f"*/{MARK_FILE}"))
+    """Whether a study or an evaluation lies in the folder, or up to three levels below it."""
+    return any(any(folder.glob("*/" * depth + MARK_FILE)) for depth in range(4))
+
+
+def releases_around(folder: Path) -> Path | None:
+    """The release, or folder of releases, that this folder is or lies in."""
+    folder = folder.resolve()
+    return next(filter(_holds_release, (folder, *folder.parents)), None)
 
 
 def check_place(folder: Path) -> None:
     """Refuse a folder where a study could be published by mistake, or would replace other work."""
-    folder = folder.resolve()
-    for place in (folder, *folder.parents):
-        if _holds_release(place):
-            raise InputError(
-                f"{place} holds releases, which may be published, and a study must not be. "
-                f"Choose another folder, as in `--out {place}-study`."
-            )
+    if place := releases_around(folder):
+        raise InputError(
+            f"{place} holds releases, which may be published, and a study must not be. "
+            f"Choose another folder, as in `--out {place}-study`."
+        )
     names = (REPORT_FILE, FIGURES_FILE, RESULTS_FILE, SUMMARY_FILE, QUERIES_FILE)
     taken = [name for name in names if any(folder.glob(name))]
     if taken and not (folder / MARK_FILE).exists():
