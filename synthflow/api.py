@@ -40,7 +40,7 @@ def fit(
     on_invalid: OnInvalid | None = None,
     out: Path | str | None = None,
 ) -> Model:
-    """Charge the ledger and fit a private model to a DataFrame, or a CSV or Parquet file.
+    """Charge the ledger and fit a private model to a DataFrame, a file or a query's result.
 
     With `out`, the model is also stored there; the folder is tested before the charge.
     """
@@ -50,9 +50,15 @@ def fit(
     return fit(data, Schema.load(schema), Recipe.parse(options), Path(out) if out else None)
 
 
-def sample(model: Path | str, rows: int | None = None, *, seed: int | None = None) -> pd.DataFrame:
-    """Draw rows from a stored model or release. It costs no budget."""
-    return load(model).sample(rows, seed=seed)
+def sample(
+    model: Path | str,
+    rows: int | None = None,
+    *,
+    seed: int | None = None,
+    where: Mapping[str, object] | None = None,
+) -> pd.DataFrame:
+    """Draw rows from a stored model or release, as `Model.sample` does. It costs no budget."""
+    return load(model).sample(rows, seed=seed, where=where)
 
 
 def release(
@@ -127,16 +133,38 @@ def evaluate(
 
 
 def check(
-    data: Data,
-    schema: SchemaSource,
+    job_or_data: Data,
+    schema: SchemaSource | None = None,
     *,
+    epsilon: float | None = None,
+    delta: float | None = None,
     out: Path | str | None = None,
-    on_invalid: OnInvalid = "stop",
+    on_invalid: OnInvalid | None = None,
 ) -> Findings:
-    """Count what reading the table clamps, repairs and leaves out. Confidential, and uncharged."""
+    """Show how the table is read, and whether it suits the ε. Confidential, and uncharged."""
     from synthflow.confidential.check import check
 
-    return check(data, Schema.load(schema), on_invalid, Path(out) if out else None)
+    options, clean = _options(epsilon, delta, None, None, on_invalid), Path(out) if out else None
+    if job := _job(job_or_data, None, options):
+        return check(job.data, Schema.load(schema or job.schema_file), job, clean)
+    if schema is None:
+        raise InputError("A table needs a schema. Or give a job file.")
+    return check(job_or_data, Schema.load(schema), Recipe.parse({"epsilon": 1} | options), clean)
+
+
+def draft_schema(job_or_data: Data) -> str:
+    """YAML for a curator to complete: each column's name, and a guess at its type. Uncharged."""
+    from synthflow.confidential.drafting import draft_schema
+
+    job = _job(job_or_data, None, {})
+    return draft_schema(job.data if job else job_or_data).as_yaml()
+
+
+def import_schema(file: Path | str, table: str | None = None) -> str:
+    """YAML for a curator to complete, from SDV, SmartNoise, Frictionless or REDCap."""
+    from synthflow.public.drafts.importing import import_schema
+
+    return import_schema(Path(file), table)
 
 
 @overload

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer, echo
 
 import synthflow
-from synthflow.cli import budget, messages, options, studies, tools
+from synthflow.cli import budget, messages, options, schemas, studies, tools
 from synthflow.errors import InputError
 from synthflow.progress import console
 
@@ -81,22 +81,29 @@ def sample(
     out: Annotated[Path, Option(help="A .csv, .csv.gz or .parquet file.")],
     rows: Annotated[int | None, Option(help="How many.", show_default="the noisy count")] = None,
     seed: Annotated[int | None, Option(help="Makes the draw repeatable.")] = None,
+    where: options.Where = None,
 ) -> None:
     """Draw synthetic rows from a model. It costs no budget."""
     loaded = synthflow.load(model)
-    loaded.sample_to(out, rows, seed)
+    loaded.sample_to(out, rows, seed, options.choices(where))
     console.print(f"Wrote {rows or loaded.rows:,} rows to {out}.")
 
 
 @app.command()
 def check(
-    data: options.Table,
-    schema: Annotated[Path, options.schema],
+    data: Annotated[Path, Argument(help="The real table, or a job file that names it.")],
+    schema: Annotated[Path | None, options.schema] = None,
+    epsilon: Annotated[
+        float | None, Option(help="The ε to suit.", show_default="the job's, or 1")
+    ] = None,
+    delta: options.Delta = None,
     out: Annotated[Path | None, Option(help="Write the real rows, as read, to this file.")] = None,
     on_invalid: options.OnInvalid = None,
 ) -> None:
-    """Show how a table is read. Confidential; it charges nothing."""
-    findings = synthflow.check(data, schema, out=out, on_invalid=on_invalid or "stop")
+    """Show how a table is read, and whether it suits an ε. Confidential; it charges nothing."""
+    findings = synthflow.check(
+        data, schema, epsilon=epsilon, delta=delta, out=out, on_invalid=on_invalid or "stop"
+    )
     messages.findings(findings)
     if findings.faults and on_invalid != "repair":
         raise InputError(*findings.faults)
@@ -107,6 +114,7 @@ def check(
 app.command()(studies.study)
 app.command()(studies.evaluate)
 app.command()(budget.budget)
+app.add_typer(schemas.app, name="schema")
 app.add_typer(tools.app, name="tools")
 
 

@@ -14,7 +14,7 @@ from synthflow.public.text import fold_name, suggest
 HEADER_WITHIN_LINES = 100
 WIDEST_HEADER = 20_000
 
-_NUMBER_OR_DATE = re.compile(r"[-+.]?[0-9][-+0-9.,:/ TZ]*")
+_NUMBER_OR_DATE = re.compile(r"[-+.]?[0-9][-+0-9.,:/ TZ]*([;|\t].*)?")
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,20 +102,16 @@ class NamedColumns(Wanted):
     """Every column that has a name. The rows decide the header, so this is for drafts alone."""
 
     def find_header(self, rows: Iterable[Candidate], source: str) -> Candidate:
-        """The first row that is as wide and as full as most are, which a title is not."""
-        written = [row for row in rows if _filled(row)]
+        """The first row that is typical of its layout, unless a wider layout has names."""
         layouts = defaultdict(list)
-        for row in written:
+        for row in filter(_filled, rows):
             layouts[row.layout].append(row)
-        width = {key: mode(len(row.cells) for row in each) for key, each in layouts.items()}
-        filled = {key: median(map(_filled, each)) for key, each in layouts.items()}
-        typical = [
-            row
-            for row in written
-            if 1 < len(row.cells) == width[row.layout] and _filled(row) > filled[row.layout] / 2
-        ]
-        header = next(iter(typical or written), None)
-        if header is None or any(_NUMBER_OR_DATE.fullmatch(cell.strip()) for cell in header.cells):
+        starts = sorted(filter(None, map(_first_typical, layouts.values())), key=lambda r: r.end)
+        # In a table of one column, no layout has several cells in a row.
+        starts = starts or [each[0] for each in layouts.values()]
+        choices = [*starts[:1], *filter(_holds_names, starts)]
+        header = max(choices, key=lambda row: len(row.cells), default=None)
+        if header is None or not _holds_names(header):
             raise no_header(source)
         return header
 
@@ -134,6 +130,16 @@ def no_header(source: str) -> InputError:
         f"{source} seems to start with a patient's row, and not with a header. "
         "Export it with a name above each column, and none that is just a number."
     )
+
+
+def _first_typical(rows: Sequence[Candidate]) -> Candidate | None:
+    """The first that is as wide and about as full as most are, which a title is not."""
+    width, filled = mode(len(row.cells) for row in rows), median(map(_filled, rows))
+    return next((r for r in rows if 1 < len(r.cells) == width and _filled(r) > filled / 2), None)
+
+
+def _holds_names(row: Candidate) -> bool:
+    return not any(_NUMBER_OR_DATE.fullmatch(cell.strip()) for cell in row.cells)
 
 
 def _filled(row: Candidate) -> int:
