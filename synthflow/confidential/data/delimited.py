@@ -165,9 +165,10 @@ def _blank_rows_emptied(rows: bytes, separator: str) -> bytes:
 
 
 def _may_have_blank_rows(rows: bytes, separator: str) -> bool:
-    """A look at each line's first two bytes, which spares most files the search."""
-    octets = np.frombuffer(rows or b"\n", np.uint8)
-    starts = np.append(0, np.flatnonzero(octets == ord("\n")) + 1)
-    first, second = (octets.take(starts + ahead, mode="clip") for ahead in (0, 1))
-    empty_quotes = (first == ord('"')) & (second == ord('"'))
-    return bool(np.any(np.isin(first, list(f"{separator} \t".encode())) | empty_quotes))
+    """A look at how each line starts, which spares most files the search."""
+    octets = np.frombuffer(b"\n%s\n\n" % rows, np.uint8)
+    ends = np.flatnonzero(octets[:-2] == ord("\n"))
+    first = octets[1:][ends].tobytes()
+    if b'"' in first and b'"' in octets[2:][ends].tobytes():
+        return True
+    return any(blank in first for blank in f"{separator} \t".encode())

@@ -34,6 +34,12 @@ def read_numbers(
     return values
 
 
+def is_varied_text(cells: pa.ChunkedArray) -> bool:
+    """Whether so few cells repeat that `plain_numbers` saves time. It changes no reading."""
+    sample = cells.slice(0, 2000)
+    return cells.type == pa.string() and len(pc.unique(sample)) > len(sample) / 2
+
+
 def plain_numbers(cells: pa.ChunkedArray, decimal_mark: str) -> Floats:
     """The fast way, for cells such as `-70.5`. What it leaves as NaN is for `read_numbers`."""
     parts = [_plain_numbers(chunk, decimal_mark) for chunk in cells.chunks]
