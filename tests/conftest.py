@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from synthflow.cli import main
 from synthflow.confidential.mechanisms import noise
 from tests import tables
+from tests.postgres import postgres_url  # noqa: F401 (fixture)
 from tests.studies import inline, odd  # noqa: F401 (fixtures)
 
 settings.register_profile(

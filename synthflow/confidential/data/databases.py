@@ -89,10 +89,11 @@ class _PostgreSQL:
         import psycopg
         from psycopg.types.string import TextLoader
 
-        # Every type comes as text: one date such as `infinity` would fail its conversion.
-        as_text = psycopg.adapt.AdaptersMap()
-        as_text.register_loader(0, TextLoader)
-        with psycopg.connect(self._url, context=as_text, connect_timeout=CONNECT_SECONDS) as link:
+        with psycopg.connect(self._url, connect_timeout=CONNECT_SECONDS) as link:
+            # Every type comes as text: one date such as `infinity` would fail its conversion.
+            for kind in link.adapters.types:
+                link.adapters.register_loader(kind.oid, TextLoader)
+                link.adapters.register_loader(kind.array_oid, TextLoader)
             link.read_only = True
             link.execute("SET DateStyle = ISO")
             with link.cursor("synthflow") as on_the_server:

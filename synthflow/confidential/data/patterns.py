@@ -11,6 +11,7 @@ from synthflow.confidential.data.limits import SizeLimit
 from synthflow.confidential.data.numbers import spelled
 from synthflow.confidential.data.raw import Places, RawTable, Source, text_column
 from synthflow.errors import InputError
+from synthflow.public.folders import exists
 
 _NOT_TABLES = (".", "~$")  # hidden files, and the locks of open workbooks
 
@@ -19,7 +20,7 @@ def files_named(path: Path) -> list[Path]:
     """The file itself or, for a pattern, its matches. A file with two names counts once."""
     if lexists(path) or not set("*?[").intersection(str(path)):
         return [path]
-    folder = next(filter(lexists, path.parents))
+    folder = _fixed_folder(path)
     try:
         matches = sorted(folder.glob(str(path.relative_to(folder))))
     except ValueError:
@@ -28,6 +29,22 @@ def files_named(path: Path) -> list[Path]:
     if not tables:
         raise InputError(f"No file matches {path}. Check the pattern.")
     return list({each.resolve(): each for each in tables}.values())
+
+
+def would_match(path: Path, pattern: Path) -> bool:
+    """Whether `files_named(pattern)` has this file, or may have once it is written."""
+    if exists(path):
+        return any(map(path.samefile, files_named(pattern)))
+    folder = _fixed_folder(pattern)
+    wanted, found = pattern.relative_to(folder), path.resolve()
+    depth = len(found.parts) - len(folder.resolve().parts)
+    fits_depth = "**" in wanted.parts or depth == len(wanted.parts)
+    return found.is_relative_to(folder.resolve()) and fits_depth and found.match(wanted.name)
+
+
+def _fixed_folder(pattern: Path) -> Path:
+    """The start of a pattern that exists as it is written, brackets and all."""
+    return next(filter(lexists, pattern.parents))
 
 
 class JoinedFiles(Source):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from os.path import lexists
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -13,7 +12,7 @@ from synthflow.confidential.data.databases import QueryResult
 from synthflow.confidential.data.delimited import DelimitedFile
 from synthflow.confidential.data.headers import SchemaColumns, Wanted
 from synthflow.confidential.data.limits import NO_SIZE_LIMIT, SIZE_LIMIT, with_long_cells_spoilt
-from synthflow.confidential.data.patterns import JoinedFiles, files_named
+from synthflow.confidential.data.patterns import JoinedFiles, files_named, would_match
 from synthflow.confidential.data.raw import RawTable, Source, damaged
 from synthflow.confidential.data.statistical import STATISTICAL_ENDINGS, StatisticalFile
 from synthflow.confidential.data.workbooks import WORKBOOK_ENDINGS, Workbook
@@ -61,10 +60,7 @@ def read_rows(source: Source, unattended: bool = False) -> RawTable:
 
 def is_read_with(path: Path, data: Data) -> bool:
     """Whether a file at this path is, or would be, all or part of the table."""
-    if not isinstance(data, Path | str):
-        return False
-    is_same = lexists(path) and any(map(path.samefile, files_named(Path(data))))
-    return is_same or path.absolute().match(str(Path(data).absolute()))
+    return isinstance(data, Path | str) and would_match(path, Path(data))
 
 
 def _open_file(path: Path, wanted: Wanted) -> Source:

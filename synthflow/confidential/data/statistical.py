@@ -76,9 +76,7 @@ class StatisticalFile(Source):
         titles = self._header.column_names_to_labels
         return RawTable(
             {name: self._column(name, cells[stored]) for name, stored in self._stored.items()},
-            descriptions={
-                k: self._text(titles[stored] or "") for k, stored in self._stored.items()
-            },
+            descriptions={k: self._text(titles[stored]) for k, stored in self._stored.items()},
         )
 
     def _load(self, encoding: str | None = "latin1", **options: Any) -> tuple[Any, Any]:
@@ -96,8 +94,8 @@ class StatisticalFile(Source):
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError):
             raise damaged(self.name) from None
 
-    def _text(self, as_latin1: str) -> str:
-        stored = as_latin1.encode("latin-1")
+    def _text(self, as_latin1: str | None) -> str:
+        stored = (as_latin1 or "").encode("latin-1")
         return (
             stored.decode(self._encoding, "replace") if self._encoding else as_utf8(stored).decode()
         )
@@ -110,7 +108,7 @@ class StatisticalFile(Source):
         if listed := self._listed_labels(labels, self._wanted.labels(name)):
             return text_column(listed.get(cell, cell) for cell in cells)
         if kind == "string":
-            return text_column(map(cache(lambda cell: self._text(cell or "")), cells))
+            return text_column(map(cache(self._text), cells))
         if clock := next((each for each in self._clocks if re.match(each.formats, display)), None):
             return clock.moments(cells)
         # A single-precision 70.1 must stay so, or it would be read as 70.09999847.

@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -47,17 +48,16 @@ class Workbook(Source):
     def _read(self) -> RawTable:
         from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-        with CalamineWorkbook.from_path(self._path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(self._path) as book:
+            load = lru_cache(1)(partial(book.get_sheet_by_name, load_merged_cells=False))
             first_rows = (
                 Candidate(list(map(_as_text, cells)), sheet.name, number)
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
-                for number, cells in islice(
-                    _rows(book.get_sheet_by_name(sheet.name)), HEADER_WITHIN_LINES
-                )
+                for number, cells in islice(_rows(load(sheet.name)), HEADER_WITHIN_LINES)
             )
             header = self._wanted.find_header(first_rows, self.name)
-            sheet = book.get_sheet_by_name(header.layout)
+            sheet = load(header.layout)
         places = self._wanted.places(header.cells, self.name)
         # A blank row is never a patient's: whether it is in the sheet depends on the rows below.
         rows = {

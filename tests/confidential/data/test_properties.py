@@ -3,6 +3,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+import pyreadstat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -42,7 +43,19 @@ def test_one_extra_row_never_changes_how_another_is_read(before, extra, after, d
 
 
 SECRET = pd.DataFrame({name: [canaries.WORD, canaries.NUMBER] * 3 for name in tables.COLUMNS})
+
+
+def saved(write):
+    with tempfile.TemporaryDirectory() as folder:
+        write(SECRET, Path(folder, "t.xlsx"))
+        return Path(folder, "t.xlsx").read_bytes()
+
+
 FILES = {
+    "t.xlsx": saved(pd.DataFrame.to_excel),
+    "t.xpt": saved(pyreadstat.write_xport),
+    "t.sav": saved(pyreadstat.write_sav),
+    "t.dta": saved(pyreadstat.write_dta),
     "t.csv": SECRET.to_csv(index=False).encode(),
     "t.csv.gz": gzip.compress(SECRET.to_csv().encode(), mtime=0),
     "t.parquet": SECRET.to_parquet(compression=None, store_schema=False),

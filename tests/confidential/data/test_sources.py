@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 
 import synthflow
@@ -28,6 +29,10 @@ FORMS = {
         "T.CSV.GZ", lambda f, path: path.write_bytes(gzip.compress(f.to_csv().encode()))
     ),
     "parquet": as_file("t.parquet", pd.DataFrame.to_parquet),
+    "excel": as_file("t.xlsx", pd.DataFrame.to_excel),
+    "sas": as_file("T.XPT", pyreadstat.write_xport),
+    "spss": as_file("t.sav", pyreadstat.write_sav),
+    "stata": as_file("t.dta", lambda f, path: f.astype({"bmi": "float32"}).to_stata(path)),
     "nullable": lambda frame, _: frame.convert_dtypes(),
     "arrow": lambda frame, _: frame.convert_dtypes(dtype_backend="pyarrow"),
     "objects": lambda frame, _: frame.astype(object),
