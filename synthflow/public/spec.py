@@ -88,6 +88,8 @@ class Spec(BaseModel):
                 return str(context["error"])
             case "extra_forbidden":
                 return f"unknown key. {suggest(key, fields)}"
+            case "too_long":
+                return f"has more than {context['max_length']:,} entries, the limit. List fewer."
             case "missing":
                 return f"missing; add it. {hint}"
             case "union_tag_invalid" | "union_tag_not_found":

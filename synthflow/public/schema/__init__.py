@@ -43,6 +43,8 @@ __all__ = [
     "ValueColumn",
 ]
 
+MOST_COLUMNS = 2000
+
 
 class PatientUnit(Spec):
     """Protects all rows of a patient together."""
@@ -63,7 +65,7 @@ class Schema(Spec):
     has two rows."""
     lifetime_epsilon: Epsilon = 10
     """The cap on all releases together. Only `synthflow budget set` raises it later."""
-    columns: dict[Label, Column]
+    columns: dict[Label, Column] = Field(max_length=MOST_COLUMNS)
     """Each column by name, as in `age: {type: integer, min: 0, max: 110}`. The types are id,
     integer, number, date, datetime, category and boolean."""
     rules: tuple[Rule, ...] = ()

@@ -14,6 +14,7 @@ from synthflow.public.text import fold, suggest
 
 LARGEST_BOUND = 10**15  # doubles hold every half-integer up to here
 SIGNIFICANT_DIGITS = 7
+MOST_LABELS = 100_000
 BOOLEAN_WORDS = (("false", "f", "no", "n", "0"), ("true", "t", "yes", "y", "1"))
 
 
@@ -203,7 +204,9 @@ class CategoryColumn(_LabelColumn):
     """One of a list of labels."""
 
     type: Literal["category"]
-    values: tuple[Label, ...] = Field(default_factory=tuple, exclude_if=lambda values: not values)
+    values: tuple[Label, ...] = Field(
+        default_factory=tuple, max_length=MOST_LABELS, exclude_if=lambda values: not values
+    )
     """Every label that the codebook allows, as in `values: [A, B, ICU]`. If it is left out, the
     common labels are found with noise."""
 
