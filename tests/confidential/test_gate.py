@@ -17,7 +17,12 @@ def charges():
 
 def note_charges_at(owner, step, monkeypatch):
     seen, original = [], getattr(owner, step)
-    monkeypatch.setattr(owner, step, lambda *given: seen.append(charges()) or original(*given))
+
+    def noting(*given, **named):
+        seen.append(charges())
+        return original(*given, **named)
+
+    monkeypatch.setattr(owner, step, noting)
     return seen
 
 
