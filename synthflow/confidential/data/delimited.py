@@ -57,6 +57,7 @@ class DelimitedFile(Source):
 
     def _measure(self, limit: SizeLimit) -> None:
         """Before any of it is held: a small file can unpack into more than memory holds."""
+        limit.enforce(self.name, unpacked_bytes=self._path.stat().st_size)
         lines = size = 0
         with self._stream() as stream:
             while block := stream.read(BLOCK_BYTES):

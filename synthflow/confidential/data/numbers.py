@@ -1,11 +1,17 @@
 """Numbers as people spell them: with either decimal mark, and with thousands set apart."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from synthflow.public.arrays import Floats
 
+EITHER_MARK = "?"
+"""The decimal mark of a source that has none of its own."""
+
+_MARK_OR_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _SPACERS = " '’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _OTHER_MARK = {".": ",", ",": "."}
 _SWAPPED_MARKS = bytes.maketrans(b".,", b",.")
@@ -19,7 +25,10 @@ def read_numbers(
     The file's own decimal mark always reads as one. The other mark before three digits, as in
     `1,234`, can be either; such a cell is read only if just one reading is within the bounds.
     """
+    is_unknown, decimal_mark = decimal_mark == EITHER_MARK, decimal_mark.replace(EITHER_MARK, ".")
     values = _parse(text, decimal_mark, grouped=False)
+    if is_unknown:
+        values[np.asarray(pc.match_substring_regex(text, _MARK_OR_THOUSANDS))] = np.nan
     odd = np.flatnonzero(np.isnan(values))
     if len(odd):
         rest = pc.replace_substring(text.take(odd), "−", "-")
@@ -48,7 +57,7 @@ def plain_numbers(cells: pa.ChunkedArray, decimal_mark: str) -> Floats:
 
 def _plain_numbers(text: pa.StringArray, decimal_mark: str) -> Floats:
     _, offsets, data = text.buffers()
-    if text.offset or text.null_count or not data:
+    if text.offset or text.null_count or not data or decimal_mark == EITHER_MARK:
         return np.full(len(text), np.nan)
     bounds = np.frombuffer(offsets, np.int32, len(text) + 1)
     # Gaps and words such as `inf` are hidden from Arrow: a number ends in a digit.
@@ -65,8 +74,9 @@ def _plain_numbers(text: pa.StringArray, decimal_mark: str) -> Floats:
 
 
 def spelled(number: float) -> str:
-    """As a CSV file would hold it."""
-    return repr(number).removesuffix(".0")
+    """Text that reads as this number under either decimal mark."""
+    text = repr(number).removesuffix(".0")
+    return f"{text}0" if re.match(_MARK_OR_THOUSANDS, text) else text
 
 
 def _parse(text: pa.Array, mark: str, grouped: bool) -> Floats:

@@ -52,8 +52,8 @@ class JoinedFiles(Source):
         self.name, self._parts, self.decimal_mark = str(pattern), parts, parts[0].decimal_mark
         if other := next((part for part in parts if part.decimal_mark != self.decimal_mark), None):
             raise InputError(
-                f"Only one of {parts[0].name} and {other.name} has semicolons between its cells, "
-                "so their decimal marks differ. Save them the same way."
+                f"{parts[0].name} and {other.name} are saved in ways whose decimal marks differ. "
+                "Save them in one format, with one separator."
             )
 
     def read(self, limit: SizeLimit) -> RawTable:

@@ -12,7 +12,7 @@ import numpy as np
 
 from synthflow.confidential.data.headers import HEADER_WITHIN_LINES, Candidate, Wanted
 from synthflow.confidential.data.limits import SizeLimit
-from synthflow.confidential.data.numbers import spelled
+from synthflow.confidential.data.numbers import EITHER_MARK, spelled
 from synthflow.confidential.data.quotes import SPOILT
 from synthflow.confidential.data.raw import Places, RawTable, Source, damaged, text_column
 from synthflow.errors import InputError
@@ -25,6 +25,8 @@ WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 class Workbook(Source):
     """Its header cannot be had without its rows, so opening it looks at nothing."""
+
+    decimal_mark = EITHER_MARK
 
     def __init__(self, path: Path, wanted: Wanted) -> None:
         self.name, self._path, self._wanted = str(path), path, wanted
@@ -67,7 +69,7 @@ class Workbook(Source):
         }
         columns = {k: text_column(row[i] for row in rows.values()) for i, k in enumerate(places)}
         numbers = np.array(list(rows), int)
-        return RawTable(columns, find_places=lambda: Places("row", numbers))
+        return RawTable(columns, self.decimal_mark, find_places=lambda: Places("row", numbers))
 
 
 def _unpacked_bytes(path: Path) -> int:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from synthflow.confidential.data import cells, delimited
-from synthflow.confidential.data.numbers import plain_numbers
+from synthflow.confidential.data.numbers import EITHER_MARK, plain_numbers
 from synthflow.confidential.data.quotes import Quoting
 from synthflow.public.schema import Schema
 from tests.confidential.data.reading import one_column, rows
@@ -25,7 +25,7 @@ cell = (
 @settings(max_examples=300)
 @given(
     st.lists(st.lists(cell, max_size=2), min_size=1, max_size=6),
-    st.sampled_from(".,"),
+    st.sampled_from([".", ",", EITHER_MARK]),
     st.sampled_from(["integer", "number"]),
     st.booleans(),
     st.data(),

@@ -43,6 +43,12 @@ def test_each_cell_keeps_its_own_type(path):
     assert rows(path, schema) == [(2,), (3,), (4,), (None,)]
 
 
+def test_text_with_a_mark_before_three_digits_is_read_only_if_the_bounds_decide(path):
+    write(path, table=[["x"], [1.234], ["1.234"], ["1,234"], ["25.125"], ["25,125"], ["0.125"]])
+    schema = one_column(type="number", min=0, max=2000, nullable=True)
+    assert rows(path, schema) == [(1.234,), (None,), (None,), (25.125,), (25.125,), (0.125,)]
+
+
 def test_errors_and_impossible_durations_spoil_no_other_row(path):
     with xlsxwriter.Workbook(path) as book:
         sheet = book.add_worksheet()
