@@ -47,7 +47,7 @@ class TypedCells:
     """What the values stand for, in a category whose labels the schema leaves out."""
 
     def take(self, rows: Ints) -> "TypedCells":
-        return TypedCells(self.values[rows], self.flaws[rows], self.spellings)
+        return TypedCells(self.values.take(rows), self.flaws.take(rows), self.spellings)
 
     def moved_to(self, values: Floats, flaw: Flaw) -> "TypedCells":
         """Cells that change get the flaw. One that could not be read stays invalid."""

@@ -15,16 +15,14 @@ import pyarrow.csv
 
 from synthflow.confidential.data.headers import HEADER_WITHIN_LINES, Candidate, Wanted
 from synthflow.confidential.data.limits import SizeLimit
-from synthflow.confidential.data.quotes import Quoting
+from synthflow.confidential.data.quotes import LONGEST_ROW_BYTES, SPOILT, Quoting
 from synthflow.confidential.data.raw import Places, RawTable, Source
 from synthflow.errors import InputError
 from synthflow.public.tables import compression_of
 from synthflow.public.text import as_utf8
 
 SEPARATORS = ",;\t|"
-BLOCK_BYTES = 2**20
-LONGEST_ROW_BYTES = 2**30
-"""A longer row fails the whole file, so this is far beyond what one patient can bring."""
+BLOCK_BYTES = 2**22
 
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
@@ -77,9 +75,23 @@ class DelimitedFile(Source):
             while block := stream.read(BLOCK_BYTES):
                 yield _without_marks(block + stream.readline())
 
+    def _long_lines_made_ragged(self, block: bytes) -> bytes:
+        """Arrow would fail the whole file for one of them."""
+        if len(block) <= LONGEST_ROW_BYTES:
+            return block
+        ragged = f"{SPOILT}{self._separator * self._width}".encode()
+        return re.sub(
+            rb"[^\r\n]+",
+            lambda line: line[0] if len(line[0]) <= LONGEST_ROW_BYTES else ragged,
+            block,
+        )
+
     def _pieces(self) -> Iterator[bytes]:
         """Runs of whole rows. From the first odd quote on, a line end may be within a row."""
-        quoting, blocks = Quoting(self._separator), self._blocks()
+        quoting, blocks = (
+            Quoting(self._separator),
+            map(self._long_lines_made_ragged, self._blocks()),
+        )
         for piece in blocks:
             if not quoting.is_plain(piece):
                 piece = quoting.without_strays(b"".join([piece, *blocks]), self._width)
@@ -97,7 +109,7 @@ class DelimitedFile(Source):
         table = pyarrow.csv.read_csv(
             pa.BufferReader(piece or b"\n"),
             pyarrow.csv.ReadOptions(
-                column_names=names, block_size=LONGEST_ROW_BYTES, use_threads=False
+                column_names=names, block_size=2 * LONGEST_ROW_BYTES, use_threads=False
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self._separator,

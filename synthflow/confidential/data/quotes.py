@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 SPOILT = "\N{REPLACEMENT CHARACTER}"
+LONGEST_ROW_BYTES = 2**29
 
 _LINE = re.compile(rb"[^\r\n]*")
 
@@ -29,7 +30,8 @@ class Quoting:
     def row_at(self, text: bytes, start: int) -> bytes:
         """The line that starts here, with the further lines of a quoted cell that runs on."""
         row = _matched(self._row, text, start)
-        return row if row and not self._joins_rows(row) else _matched(_LINE, text, start)
+        is_whole = 0 < len(row) <= LONGEST_ROW_BYTES and not self._joins_rows(row)
+        return row if is_whole else _matched(_LINE, text, start)
 
     def is_plain(self, lines: bytes) -> bool:
         """Whether all quotes wrap whole cells of one line, so that each line is a row."""

@@ -13,7 +13,7 @@ import pytest
 import xlsxwriter
 
 import synthflow
-from synthflow.confidential.data import sources
+from synthflow.confidential.data import delimited, quotes, sources
 from synthflow.confidential.data.limits import LONGEST_CELL_BYTES, SizeLimit
 from synthflow.public.schema import MOST_COLUMNS, Schema
 from synthflow.public.schema.columns import MOST_LABELS
@@ -101,6 +101,15 @@ def test_a_schemas_columns_and_labels_are_limited():
 def test_an_overlong_cell_is_one_invalid_cell(form):
     cells = ["1".zfill(LONGEST_CELL_BYTES), "2".zfill(LONGEST_CELL_BYTES + 1), "3"]
     assert rows(form(pd.DataFrame({"x": cells})), DIGIT) == [(1,), (None,), (3,)]
+
+
+@pytest.mark.parametrize("notes", [b"n" * 500, b'"%s"' % (b"n\n" * 250)], ids=["line", "lines"])
+def test_an_overlong_row_fails_no_other(notes, monkeypatch):
+    monkeypatch.setattr(quotes, "LONGEST_ROW_BYTES", 100)
+    monkeypatch.setattr(delimited, "LONGEST_ROW_BYTES", 100)
+    schema = one_column(type="integer", min=0, max=9)
+    read = rows(b"notes,x,y\n,1,\n%s,2,\n,3,\n" % notes, schema)
+    assert (read[0], read[-1]) == ((1,), (3,))
 
 
 def test_a_workbook_is_measured_unpacked(tmp_path, monkeypatch):
