@@ -4,6 +4,7 @@ import signal
 from functools import partial
 
 import pytest
+from psycopg.conninfo import conninfo_to_dict
 
 import synthflow
 from tests import drills, tables
@@ -36,7 +37,7 @@ def test_a_disk_that_fills_at_any_step_is_an_expected_error(clinic, request):
 def test_a_database_that_goes_at_any_step_is_an_expected_error(
     clinic, cluster, on_postgres, request
 ):
-    name = on_postgres.rpartition("/")[2]
+    name = conninfo_to_dict(on_postgres)["dbname"]
     allow = f"ALTER DATABASE {name} ALLOW_CONNECTIONS "
     evict = f"SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE datname = '{name}'"
     go = partial(cluster.execute, f"{allow} false; {evict}")
