@@ -1,7 +1,6 @@
 """Jobs as Prefect deployments, served by this process."""
 
 import os
-import signal
 import subprocess
 import threading
 from collections.abc import Iterator, Sequence
@@ -84,8 +83,7 @@ def _stopping_with(server: subprocess.Popen[bytes] | None) -> Iterator[None]:
         while server and not done.wait(1):
             if server.poll() is not None:
                 console.print("Prefect's server has stopped.", style="red")
-                os.kill(os.getpid(), signal.SIGTERM)
-                return
+                os._exit(RunError.exit_status)  # Prefect's own way out waits for the server
 
     threading.Thread(target=watch, daemon=True).start()
     try:
