@@ -14,7 +14,7 @@ import synthflow
 from synthflow.ledger import book
 from tests import tables
 from tests.audit import canaries
-from tests.ledgers import PASSWORD
+from tests.postgres import PASSWORD
 
 PATIENCE_SECONDS = 300
 """Only a test that fails waits this long."""

@@ -10,7 +10,7 @@ import synthflow
 from synthflow import InputError, RunError, Schema
 from synthflow.ledger import opt_outs
 from tests import drills, tables
-from tests.ledgers import PASSWORD
+from tests.postgres import PASSWORD
 
 BY_PATIENT = tables.schema(max_rows=1)
 
@@ -44,7 +44,7 @@ def test_a_server_that_crashes_keeps_its_charges_and_none_are_made_elsewhere(
     [
         lambda url: url.replace(PASSWORD, f"{PASSWORD}x"),
         lambda url: url.replace(PASSWORD, f"{PASSWORD}%zz"),
-        lambda url: f"{url}?{PASSWORD}",
+        lambda url: f"{url}&{PASSWORD}",
         lambda url: url.replace("postgresql", "mysql"),
     ],
 )

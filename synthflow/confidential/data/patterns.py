@@ -11,6 +11,7 @@ from synthflow.confidential.data.limits import SizeLimit
 from synthflow.confidential.data.numbers import spelled
 from synthflow.confidential.data.raw import Places, RawTable, Source, text_column
 from synthflow.errors import InputError
+from synthflow.public.folders import exists
 
 _NOT_TABLES = (".", "~$")  # hidden files, and the locks of open workbooks
 
@@ -19,7 +20,7 @@ def files_named(path: Path) -> list[Path]:
     """The file itself or, for a pattern, its matches. A file with two names counts once."""
     if lexists(path) or not set("*?[").intersection(str(path)):
         return [path]
-    folder = next(filter(lexists, path.parents))
+    folder = _fixed_folder(path)
     try:
         matches = sorted(folder.glob(str(path.relative_to(folder))))
     except ValueError:
@@ -30,13 +31,29 @@ def files_named(path: Path) -> list[Path]:
     return list({each.resolve(): each for each in tables}.values())
 
 
+def would_match(path: Path, pattern: Path) -> bool:
+    """Whether `files_named(pattern)` has this file, or may have once it is written."""
+    if exists(path):
+        return any(map(path.samefile, files_named(pattern)))
+    folder = _fixed_folder(pattern)
+    wanted, found = pattern.relative_to(folder), path.resolve()
+    depth = len(found.parts) - len(folder.resolve().parts)
+    fits_depth = "**" in wanted.parts or depth == len(wanted.parts)
+    return found.is_relative_to(folder.resolve()) and fits_depth and found.match(wanted.name)
+
+
+def _fixed_folder(pattern: Path) -> Path:
+    """The start of a pattern that exists as it is written, brackets and all."""
+    return next(filter(lexists, pattern.parents))
+
+
 class JoinedFiles(Source):
     def __init__(self, pattern: Path, parts: Sequence[Source]) -> None:
         self.name, self._parts, self.decimal_mark = str(pattern), parts, parts[0].decimal_mark
         if other := next((part for part in parts if part.decimal_mark != self.decimal_mark), None):
             raise InputError(
-                f"Only one of {parts[0].name} and {other.name} has semicolons between its cells, "
-                "so their decimal marks differ. Save them the same way."
+                f"{parts[0].name} and {other.name} are saved in ways whose decimal marks differ. "
+                "Save them in one format, with one separator."
             )
 
     def read(self, limit: SizeLimit) -> RawTable:

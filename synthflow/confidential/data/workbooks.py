@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ import numpy as np
 
 from synthflow.confidential.data.headers import HEADER_WITHIN_LINES, Candidate, Wanted
 from synthflow.confidential.data.limits import SizeLimit
-from synthflow.confidential.data.numbers import spelled
+from synthflow.confidential.data.numbers import EITHER_MARK, spelled
 from synthflow.confidential.data.quotes import SPOILT
 from synthflow.confidential.data.raw import Places, RawTable, Source, damaged, text_column
 from synthflow.errors import InputError
@@ -24,6 +25,8 @@ WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 class Workbook(Source):
     """Its header cannot be had without its rows, so opening it looks at nothing."""
+
+    decimal_mark = EITHER_MARK
 
     def __init__(self, path: Path, wanted: Wanted) -> None:
         self.name, self._path, self._wanted = str(path), path, wanted
@@ -47,17 +50,16 @@ class Workbook(Source):
     def _read(self) -> RawTable:
         from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-        with CalamineWorkbook.from_path(self._path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(self._path) as book:
+            load = lru_cache(1)(partial(book.get_sheet_by_name, load_merged_cells=False))
             first_rows = (
                 Candidate(list(map(_as_text, cells)), sheet.name, number)
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
-                for number, cells in islice(
-                    _rows(book.get_sheet_by_name(sheet.name)), HEADER_WITHIN_LINES
-                )
+                for number, cells in islice(_rows(load(sheet.name)), HEADER_WITHIN_LINES)
             )
             header = self._wanted.find_header(first_rows, self.name)
-            sheet = book.get_sheet_by_name(header.layout)
+            sheet = load(header.layout)
         places = self._wanted.places(header.cells, self.name)
         # A blank row is never a patient's: whether it is in the sheet depends on the rows below.
         rows = {
@@ -67,7 +69,7 @@ class Workbook(Source):
         }
         columns = {k: text_column(row[i] for row in rows.values()) for i, k in enumerate(places)}
         numbers = np.array(list(rows), int)
-        return RawTable(columns, find_places=lambda: Places("row", numbers))
+        return RawTable(columns, self.decimal_mark, find_places=lambda: Places("row", numbers))
 
 
 def _unpacked_bytes(path: Path) -> int:
