@@ -17,6 +17,7 @@ from synthflow.errors import InputError
 from synthflow.public.folders import new_file
 from synthflow.public.job import Recipe
 from synthflow.public.schema import DateColumn, NumericColumn, Schema, ValueColumn
+from synthflow.public.studies.folder import releases_around
 from synthflow.public.tables import to_arrow, write_table
 from synthflow.public.text import counted
 
@@ -59,6 +60,10 @@ def _check(data: Data, schema: Schema, recipe: Recipe, out: Path | None) -> Find
     source = open_source(data, schema)
     if out and is_read_with(out, data):
         raise InputError(f"{out} is the table itself, which would be lost. Name another file.")
+    if out and (place := releases_around(out.parent)):
+        raise InputError(
+            f"{place} holds releases, so real rows must not go there. Name another file."
+        )
     raw = read_rows(source)
     if not len(raw) + raw.ragged:
         raise InputError(f"{source.name} has no rows. Export the table again.")

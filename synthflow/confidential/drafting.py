@@ -21,6 +21,7 @@ MOST = 0.9
 ENOUGH_TO_SEEM_UNIQUE = 50
 
 _ORIGIN = (
+    "Check that the names are the header's, and not a patient's row. "
     "Each type is a guess from the rows: confirm it, and remove its mark. "
     "Whole numbers that are codes, such as 1 for male, are a category."
 )
@@ -43,7 +44,7 @@ def _draft(data: Data) -> Draft:
     cells = {name: _filled(column.take(spread)) for name, column in raw.columns.items()}
     # A name that recurs below itself is a value, which a schema would publish.
     recurring = [pc.index(column, name.lower()).as_py() >= 0 for name, column in cells.items()]
-    if sum(recurring) >= len(cells) / 2:
+    if any(recurring) or any(re.match(_DATE, name.lower()) for name in cells):
         raise no_header(source.name)
     columns = [
         _column(name, _guess(name, column, raw.decimal_mark), raw.descriptions.get(name, ""))

@@ -59,7 +59,7 @@ def write_access_file() -> Path:
 
 def _bypassing_proxies() -> dict[str, str]:
     """Prefect's client would send the password for a server on loopback to any `http_proxy`."""
-    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST  # noqa: SIM112
+    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST
     hosts = ",".join(dict.fromkeys([*listed.split(","), HOST]))
     return {"no_proxy": hosts, "NO_PROXY": hosts}
 

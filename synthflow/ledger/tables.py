@@ -65,9 +65,9 @@ CONTENT = (accounts, charges, decisions, opt_outs, seals)
 """A table comes after those that it refers to."""
 
 MIGRATIONS: tuple[Callable[[sql.Connection], None], ...] = (
-    lambda connection: _tables.create_all(connection, [versions, accounts, charges]),
-    lambda connection: _tables.create_all(connection, [decisions, opt_outs]),
-    lambda connection: _tables.create_all(connection, [seals]),
+    lambda connection: _tables.create_all(
+        connection, [versions, accounts, charges, decisions, opt_outs, seals]
+    ),
 )
 """Step n takes a ledger from format n − 1 to n. Add steps; never change what one does."""
 

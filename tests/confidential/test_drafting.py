@@ -60,6 +60,9 @@ def test_a_draft_works_once_its_unit_is_chosen(clinic, cli):
         "WORD,2021-03-04\nBob,2021-03-05\n",
         "WORD,A\nBob,B\nEve,A\n",
         "WORD;1,5;A\nBob;2,5;B\n",
+        "name,dx,sex\nWORD,HIV,F,\nBob,Gout,M,\nEve,Flu,X,\n",
+        "name,dx,sex\nP1,WORD,HIV,F\nP2,Bob,Gout,M\nP3,Eve,Flu,X\n",
+        "P1,WORD,HIV,04MAR1961\nP2,Bob,Gout,05MAR1961\n",
     ],
 )
 def test_a_patients_row_is_not_taken_for_the_header(tmp_path, cli, text):

@@ -9,6 +9,7 @@ import pytest
 import synthflow
 from synthflow import InputError, RunError, Schema
 from synthflow.ledger import opt_outs
+from synthflow.ledger import tables as ledger
 from tests import drills, tables
 from tests.postgres import PASSWORD
 
@@ -100,3 +101,28 @@ def test_the_export_adds_up_and_names_no_patient(cli, either_ledger):
         ("set cap", "500")
     ]
     assert "Zyxomma" not in printed
+
+
+def test_a_host_that_has_used_postgres_does_not_fall_back_on_sqlite(on_postgres, monkeypatch):
+    fit()
+    monkeypatch.delenv("SYNTHFLOW_LEDGER_URL")
+    with pytest.raises(InputError, match="ledger is on PostgreSQL"):
+        fit()
+
+
+def test_a_new_format_is_reached_once_and_whole_or_not_at_all(either_ledger, monkeypatch):
+    def upgrade_by(statement):
+        step = lambda connection: connection.exec_driver_sql(statement)  # noqa: E731
+        monkeypatch.setattr(ledger, "MIGRATIONS", (*todays, add_notes, step))
+        monkeypatch.setattr(ledger, "FORMAT", len(todays) + 2)
+        return synthflow.budget("clinic")
+
+    def add_notes(connection):
+        connection.exec_driver_sql("CREATE TABLE notes (note TEXT)")
+
+    todays = ledger.MIGRATIONS
+    fit()
+    before = synthflow.budget("clinic")
+    with pytest.raises(RunError, match="Cannot use the ledger"):
+        upgrade_by("not SQL")
+    assert upgrade_by("DROP TABLE notes") == upgrade_by("not SQL") == before

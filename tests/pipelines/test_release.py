@@ -72,3 +72,17 @@ def test_a_release_never_shares_a_folder_with_a_study(tmp_path):
 def test_a_folder_that_cannot_be_looked_up_is_refused(tmp_path):
     with pytest.raises(synthflow.InputError, match="Cannot write"):
         release(tmp_path / ("x" * 300), 1, "independent")
+
+
+def test_a_tier_outlives_the_failure_of_a_later_one(tmp_path):
+    frame = tables.frame(403).assign(ward=["A"] * 200 + ["unlisted"] * 203)
+    made = synthflow.release(
+        frame, tables.schema(), [0.1, 900], out=tmp_path, synthesizer="independent", on_invalid="repair"
+    )
+    assert [tier.manifest.epsilon for tier in made.tiers] == [0.1]
+
+
+def test_real_rows_are_never_written_among_releases(tmp_path):
+    release(tmp_path, 1, "independent")
+    with pytest.raises(synthflow.InputError, match="holds releases"):
+        synthflow.check(tables.frame(), tables.schema(), out=tmp_path / "latest" / "clean.csv")

@@ -67,3 +67,13 @@ def test_editors_and_the_product_accept_the_examples(kind, path):
 @pytest.mark.parametrize("name", ["flows/randhie.yaml", "schemas/randhie.yaml"])
 def test_the_installed_demo_has_the_examples_files(name):
     assert (ROOT / "synthflow/pipelines/demo" / name).read_text() == (ROOT / name).read_text()
+
+
+@pytest.mark.parametrize(
+    "data", ['"jdbc:postgresql://u:SECRET@h/d"', '"host=h password=SECRET"', '{"postgresql://u:SECRET@h"}', "~SECRET/t.csv"]
+)
+def test_a_mistaken_source_is_refused_and_not_repeated(tmp_path, data):
+    (tmp_path / "job.yaml").write_text(f"data: {data}\nschema: s.yaml\nout: out\nepsilon: 1\n")
+    with pytest.raises(InputError) as refusal:
+        Job.load(tmp_path / "job.yaml")
+    assert "SECRET" not in str(refusal.value)

@@ -76,7 +76,7 @@ def read_cells(cells: pa.ChunkedArray, column: ValueColumn, decimal_mark: str) -
     elif isinstance(column, NumericColumn) and is_varied_text(cells):
         return _read_mostly_plain(cells, column, decimal_mark)
     elif isinstance(column, LabelColumn) and column.is_open:
-        cells = _spelled_alike(cells)
+        cells = spelled_alike(cells)
     text, which = distinct_text(cells)
     return _read_text(text, column, decimal_mark).take(which)
 
@@ -112,7 +112,7 @@ def _read_text(text: pa.Array, column: ValueColumn, decimal_mark: str) -> TypedC
     return _judge(codes, (gaps & np.isnan(codes)) | _among(text, column.missing), column)
 
 
-def _spelled_alike(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def spelled_alike(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """One gap turns a DataFrame's integers into floats, and its booleans into text.
 
     That must not change how the other patients' labels are spelled.

@@ -87,10 +87,16 @@ class _PostgreSQL:
     @contextmanager
     def cursor(self) -> Iterator[Any]:
         import psycopg
-        from psycopg.types.string import TextLoader
+
+        class TextLoader(psycopg.adapt.Loader):
+            def load(self, data: Any) -> str:
+                return str(data, encoding, errors="replace")  # one odd byte must not fail it
 
         with psycopg.connect(self._url, connect_timeout=CONNECT_SECONDS) as link:
+            # An SQL_ASCII database passes on whatever bytes it was given.
+            encoding = link.info.encoding.replace("ascii", "utf-8")
             # Every type comes as text: one date such as `infinity` would fail its conversion.
+            link.adapters.register_loader(0, TextLoader)
             for kind in link.adapters.types:
                 link.adapters.register_loader(kind.oid, TextLoader)
                 link.adapters.register_loader(kind.array_oid, TextLoader)

@@ -38,8 +38,9 @@ class Wanted(Protocol):
     def places(self, header: Sequence[str], source: str) -> dict[str, int]:
         """Where each wanted column stands in the header."""
 
-    def labels(self, column: str) -> Sequence[str]:
-        return ()
+    def labels(self, column: str) -> Sequence[str] | None:
+        """A category's listed labels, which may be none; None for another column."""
+        return None
 
 
 class SchemaColumns(Wanted):
@@ -93,9 +94,9 @@ class SchemaColumns(Wanted):
             raise InputError(*problems)
         return {name: found[0] for name, found in places.items()}
 
-    def labels(self, column: str) -> Sequence[str]:
+    def labels(self, column: str) -> Sequence[str] | None:
         listed = self._columns.get(column)
-        return listed.labels if isinstance(listed, CategoryColumn) else ()
+        return listed.labels if isinstance(listed, CategoryColumn) else None
 
 
 class NamedColumns(Wanted):
@@ -103,8 +104,9 @@ class NamedColumns(Wanted):
 
     def find_header(self, rows: Iterable[Candidate], source: str) -> Candidate:
         """The first row that is typical of its layout, unless a wider layout has names."""
+        rows = list(filter(_filled, rows))
         layouts = defaultdict(list)
-        for row in filter(_filled, rows):
+        for row in rows:
             layouts[row.layout].append(row)
         starts = sorted(filter(None, map(_first_typical, layouts.values())), key=lambda r: r.end)
         # In a table of one column, no layout has several cells in a row.
@@ -112,6 +114,11 @@ class NamedColumns(Wanted):
         choices = [*starts[:1], *filter(_holds_names, starts)]
         header = max(choices, key=lambda row: len(row.cells), default=None)
         if header is None or not _holds_names(header):
+            raise no_header(source)
+        # A title is short. A wide row above may be the true header, and this one a patient's.
+        if any(
+            row.end < header.end and _filled(row) > max(len(header.cells) / 2, 1) for row in rows
+        ):
             raise no_header(source)
         return header
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from synthflow.confidential.data.cells import spelled_alike
 from synthflow.confidential.data.limits import SizeLimit
-from synthflow.confidential.data.numbers import spelled
-from synthflow.confidential.data.raw import Places, RawTable, Source, text_column
+from synthflow.confidential.data.raw import Places, RawTable, Source
 from synthflow.errors import InputError
 from synthflow.public.folders import exists
 
@@ -90,12 +90,5 @@ class JoinedFiles(Source):
 def _joined(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     """Where the files' types differ, text holds them all, and reads as each type would."""
     if len({part.type for part in parts}) > 1:
-        parts = list(map(_as_text, parts))
+        parts = [spelled_alike(part).cast(pa.large_string()) for part in parts]
     return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
-
-
-def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not pa.types.is_float64(cells.type):
-        return cells.cast(pa.large_string())
-    # Arrow would give a long id an exponent, and so make another patient of it.
-    return text_column(None if n is None else spelled(n) for n in cells.to_pylist())

@@ -115,10 +115,13 @@ class StatisticalFile(Source):
         numbers = np.array(cells, np.float32 if kind == "float" else float)
         return pa.chunked_array([pa.array(numbers, from_pandas=True)])
 
-    def _listed_labels(self, labels: Mapping[Any, str], listed: Sequence[str]) -> dict[Any, str]:
+    def _listed_labels(
+        self, labels: Mapping[Any, str], listed: Sequence[str] | None
+    ) -> dict[Any, str]:
         """The file's labels by code, if the schema lists those and not the codes."""
-        in_schema = set(map(fold, listed))
+        in_schema = set(map(fold, listed or ()))
         codes = {fold(str(code).removesuffix(".0")) for code in labels}
         decoded = {code: self._text(label) for code, label in labels.items()}
         by_label = in_schema.intersection(map(fold, decoded.values())) - codes
-        return decoded if by_label else {}
+        # Codes were often given out by the rows, so an open category must never publish them.
+        return decoded if by_label or listed == () else {}

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_BEYOND_THE_CALENDAR = ("OverflowError", "ValueError", "PanicException")
+"""What a date or duration out of range raises. Rust's panic is no `Exception`, nor importable."""
 
 
 class Workbook(Source):
@@ -86,9 +88,12 @@ def _rows(sheet: "CalamineSheet") -> Iterator[tuple[int, list[object]]]:
     rows = sheet.iter_rows(preserve_errors=True)
     for number in range(1, sheet.end[0] + 2):
         try:
-            yield number, list(next(rows))
-        except (OverflowError, ValueError):  # a date or duration that Python cannot hold
-            yield number, [SPOILT] * sheet.width
+            cells: list[object] = list(next(rows))
+        except BaseException as error:
+            if type(error).__name__ not in _BEYOND_THE_CALENDAR:
+                raise
+            cells = [SPOILT] * sheet.width
+        yield number, cells
 
 
 def _as_text(cell: object) -> str:

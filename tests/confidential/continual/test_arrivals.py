@@ -41,3 +41,11 @@ def test_a_row_without_an_id_waits_until_it_has_one():
 
 def test_where_the_unit_is_the_row_its_id_is_the_patient():
     assert arrivals("a/1 a/2 a/3", "b/1 b/4", max_rows=None) == ["a/1 a/2 a/3", "b/4"]
+
+
+def test_the_order_of_the_table_does_not_choose_between_rows_with_the_same_ids():
+    for wards in "AB", "BA":
+        cells = {"patient": "aa", "visit": "11", "ward": wards}
+        raw = RawTable({name: text_column(each) for name, each in cells.items()})
+        arrives, _ = Roll().call(raw, Schema.load(growing.schema(2)), "visit", np.ones(2, bool))
+        assert np.array(list(wards))[arrives].tolist() == ["A"]

@@ -166,3 +166,23 @@ def test_a_version_that_asks_other_questions_stops_the_job(begun, monkeypatch):
     monkeypatch.setattr(questions, "SCORECARD_SHARE", 0.2)
     with pytest.raises(RunError, match="other questions"):
         begun.night(2, ROWS)
+
+
+def test_a_later_night_that_was_built_on_a_lost_draw_is_never_shown(begun, state_file, steps):
+    backup, witness = state_file.read_bytes(), seals.witness
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(seals, "witness", lambda *given: kill() if steps else witness(*given))
+        with pytest.raises(Killed):
+            begun.night(3, ROWS)
+    forked = state_file.read_bytes()
+    state_file.write_bytes(backup)
+    begun.night(2)
+    state_file.write_bytes(forked)
+    with pytest.raises(RunError, match="not the newest that the ledger knows"):
+        begun.night(3)
+
+
+def test_another_job_of_the_same_name_does_not_publish_these_totals(begun, tmp_path):
+    (tmp_path / "other").mkdir()
+    with pytest.raises(synthflow.InputError, match="has changed its out"):
+        growing.Clinic(tmp_path / "other").night(2, ROWS)

@@ -1,4 +1,6 @@
 import pandas as pd
+from tests.confidential.data.reading import one_column, typed
+import pandas as pd
 import pytest
 
 import synthflow
@@ -55,3 +57,13 @@ def test_a_pattern_that_gives_no_one_table(folder, pattern, message):
     (folder / "2025.csv").write_text(HEADER.replace(",", ";"))
     with pytest.raises(synthflow.InputError, match=message):
         rows(folder / pattern)
+
+
+@pytest.mark.parametrize("cell", [True, 0.00001, 1e16])
+def test_the_type_of_one_file_does_not_respell_the_labels_of_another(tmp_path, cell):
+    schema = one_column(type="category", nullable=True)
+    pd.DataFrame({"x": [cell]}).to_parquet(tmp_path / "a.parquet")
+    alone = typed(tmp_path / "*.parquet", schema).cells["x"].spellings
+    pd.DataFrame({"x": [None]}).to_parquet(tmp_path / "b.parquet")
+
+    assert typed(tmp_path / "*.parquet", schema).cells["x"].spellings == alone

@@ -3,7 +3,7 @@ import pyreadstat
 import pytest
 
 import synthflow
-from tests.confidential.data.reading import one_column, rows
+from tests.confidential.data.reading import one_column, rows, typed
 
 WRITERS = {"xpt": pyreadstat.write_xport, "sav": pyreadstat.write_sav, "dta": pyreadstat.write_dta}
 SAS_DAYS, SPSS_SECONDS, DAY = 3653, 12_219_379_200, 86_400  # from their origins to 1970
@@ -66,3 +66,9 @@ def test_a_draft_has_the_columns_title_but_not_its_labels(write):
     draft = synthflow.draft_schema(path)
     assert "# guessed; Cause" in draft
     assert "HIV" not in draft
+
+
+@pytest.mark.parametrize("ending", ["sav", "dta"])
+def test_an_open_category_is_read_by_its_labels_since_codes_depend_on_others(write, ending):
+    path = write(ending, [0, 2], variable_value_labels={"x": {0: "Asthma", 1: "HIV", 2: "Stroke"}})
+    assert typed(path, one_column(type="category")).cells["x"].spellings == ("Asthma", "Stroke")
