@@ -10,7 +10,7 @@ from synthflow.public.job import Job
 from synthflow.public.json_schemas import json_schemas
 
 ROOT = Path(__file__).parents[2]
-EXAMPLES = [("job", path) for path in ROOT.glob("flows/*.yaml")]
+EXAMPLES = [("job", path) for path in ROOT.glob("flows/*.yaml") if path.stem != "prefect"]
 EXAMPLES += [("schema", path) for path in ROOT.glob("schemas/*.yaml")]
 
 

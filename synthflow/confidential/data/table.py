@@ -33,9 +33,9 @@ class Table:
             }
         cells = {name: future.result() for name, future in reading.items()}
         if schema.patient is None:
-            return cls(schema, cells, np.arange(len(raw)))._mended()
+            return cls(schema, cells, np.arange(len(raw))).mended()
         by_name = {fold_name(name): column for name, column in raw.columns.items()}
-        return cls(schema, cells, patient_numbers(by_name[fold_name(schema.patient)]))._mended()
+        return cls(schema, cells, patient_numbers(by_name[fold_name(schema.patient)])).mended()
 
     @classmethod
     def empty(cls, schema: Schema) -> Self:
@@ -82,7 +82,7 @@ class Table:
         cells = {name: replace(cells, values=free[name]) for name, cells in self.cells.items()}
         return replace(self, schema=ruling.free_schema, cells=cells)
 
-    def _mended(self) -> Self:
+    def mended(self) -> Self:
         mended = Ruling(self.schema).mended(self.columns)
         cells = {
             name: cells.moved_to(mended[name], Flaw.AGAINST_RULE)

@@ -95,7 +95,7 @@ def test_the_servers_message_is_withheld(postgres):
     [
         (PASSWORD, f"{PASSWORD}x", "Cannot connect"),
         (PASSWORD, f"{PASSWORD}%zz", "Cannot connect"),
-        ("/postgres?", "/absent?", "Cannot connect"),
+        ("@/", "@/absent_", "Cannot connect"),
         ("postgresql:", "oracle:", "is no URL that synthflow reads"),
         ("postgresql://", "sqlite:///", "Cannot connect"),
     ],
