@@ -77,7 +77,12 @@ def test_a_folder_that_cannot_be_looked_up_is_refused(tmp_path):
 def test_a_tier_outlives_the_failure_of_a_later_one(tmp_path):
     frame = tables.frame(403).assign(ward=["A"] * 200 + ["unlisted"] * 203)
     made = synthflow.release(
-        frame, tables.schema(), [0.1, 900], out=tmp_path, synthesizer="independent", on_invalid="repair"
+        frame,
+        tables.schema(),
+        [0.1, 900],
+        out=tmp_path,
+        synthesizer="independent",
+        on_invalid="repair",
     )
     assert [tier.manifest.epsilon for tier in made.tiers] == [0.1]
 

@@ -70,7 +70,13 @@ def test_the_installed_demo_has_the_examples_files(name):
 
 
 @pytest.mark.parametrize(
-    "data", ['"jdbc:postgresql://u:SECRET@h/d"', '"host=h password=SECRET"', '{"postgresql://u:SECRET@h"}', "~SECRET/t.csv"]
+    "data",
+    [
+        '"jdbc:postgresql://u:SECRET@h/d"',
+        '"host=h password=SECRET"',
+        '{"postgresql://u:SECRET@h"}',
+        "~SECRET/t.csv",
+    ],
 )
 def test_a_mistaken_source_is_refused_and_not_repeated(tmp_path, data):
     (tmp_path / "job.yaml").write_text(f"data: {data}\nschema: s.yaml\nout: out\nepsilon: 1\n")

@@ -1,10 +1,8 @@
 import pandas as pd
-from tests.confidential.data.reading import one_column, typed
-import pandas as pd
 import pytest
 
 import synthflow
-from tests.confidential.data.reading import SCHEMA, rows, typed
+from tests.confidential.data.reading import SCHEMA, one_column, rows, typed
 
 HEADER = "patient,body mass,ward\n"
 

@@ -72,7 +72,9 @@ def test_an_unattended_run_pays_before_it_opens_a_workbook(path, tmp_path):
 def test_a_date_beyond_the_calendar_spoils_its_own_row_alone(path):
     with xlsxwriter.Workbook(path) as book:
         sheet = book.add_worksheet()
-        for number, cells in enumerate([[*HEADER, "seen"], [1, 70, "A"], [2, 80, "A"], [3, 90, "A"]]):
+        for number, cells in enumerate(
+            [[*HEADER, "seen"], [1, 70, "A"], [2, 80, "A"], [3, 90, "A"]]
+        ):
             sheet.write_row(number, 0, cells)
         sheet.write_number(2, 3, -999_999_999_999, book.add_format({"num_format": "dd/mm/yyyy"}))
 
