@@ -40,6 +40,13 @@ def test_a_server_that_crashes_keeps_its_charges_and_none_are_made_elsewhere(
     assert not (home / "ledger.sqlite").exists()
 
 
+def test_a_host_that_used_postgres_does_not_fall_back_on_sqlite(on_postgres, monkeypatch):
+    fit()
+    monkeypatch.delenv("SYNTHFLOW_LEDGER_URL")
+    with pytest.raises(InputError, match="ledger is on PostgreSQL"):
+        fit()
+
+
 @pytest.mark.parametrize(
     "spoil",
     [
