@@ -120,7 +120,8 @@ class Job(StudyRecipe):
     timezone: Annotated[str, AfterValidator(checked_timezone)] = "UTC"
     """Whose clock the schedule follows, as in `timezone: Europe/Stockholm`."""
     repeat: Literal["refit", "continual"] = "refit"
-    """`refit` pays ε for each release. `continual` pays it once for a table that grows."""
+    """`refit` pays ε for each release. `continual` pays it once for a table that grows. How
+    often a study runs each cell is `repeats`."""
     horizon: int | None = Field(None, ge=1, le=36_500)
     """For `continual`: how many nights the one charge covers, as in `horizon: 365`."""
     row_id: Label | None = None

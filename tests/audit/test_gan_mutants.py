@@ -56,7 +56,7 @@ def cost_model(monkeypatch):
 
 def test_steps_are_priced_at_low_orders_only(monkeypatch, cost_model):
     budget = gate.Budget
-    monkeypatch.setattr(gate, "Budget", lambda rho, _order, advance: budget(rho, 2.0, advance))
+    monkeypatch.setattr(gate, "Budget", lambda rho, _order, *rest: budget(rho, 2.0, *rest))
     with pytest.raises(LeakError, match="priced up to order 2"):
         audited(cost_model)
 

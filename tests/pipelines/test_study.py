@@ -160,7 +160,8 @@ def test_a_dry_run_lists_the_cells_and_writes_nothing(cli, clinic):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"repeat": 3}, "Did you mean 'repeats'"),
+        ({"repeets": 3}, "Did you mean 'repeats'"),
+        ({"repeat": 3}, "each cell is `repeats`"),
         ({"repeats": 0}, "repeats: should be greater"),
         ({"sizes": [100, "half"]}, "sizes.item 2: should be `all`"),
         ({"sizes": 2001}, "fewer than 2,001 usable rows"),

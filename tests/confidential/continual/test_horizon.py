@@ -92,6 +92,7 @@ def test_a_retry_or_a_late_run_returns_the_newest_release(begun, steps):
 
 def test_two_runs_at_once_draw_once_even_into_different_folders(begun, state_file, steps):
     ROWS.to_csv(begun.job().data, index=False)
+    shutil.rmtree(begun.out)
     with ThreadPoolExecutor() as threads:
         first, second = threads.map(lambda out: begun.night(2, out=begun.folder / out), "ab")
     assert first.manifest.night == second.manifest.night
