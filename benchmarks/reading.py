@@ -2,8 +2,7 @@
 
     python benchmarks/reading.py [--rows 1000000] [--repeats 5]
 
-It makes its own tables, and gives the best of the repeats. Seconds are those of the processor, all
-threads together, so that other work on the machine counts for little.
+It makes its own tables, and gives the best of the repeats. Run it on a quiet machine.
 """
 
 import argparse
@@ -60,9 +59,9 @@ def read(path: Path, schema: Schema) -> Table:
 
 def seconds(work: Callable[[], object], repeats: int) -> float:
     def once() -> float:
-        start = time.process_time()
+        start = time.perf_counter()
         work()
-        return time.process_time() - start
+        return time.perf_counter() - start
 
     return min(once() for _ in range(repeats))
 

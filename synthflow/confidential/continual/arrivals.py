@@ -12,7 +12,6 @@ from synthflow.confidential.data.cells import plain_ids
 from synthflow.confidential.data.raw import RawTable
 from synthflow.public.arrays import Mask, Stored
 from synthflow.public.schema import Schema
-from synthflow.public.text import fold_name
 
 DIGEST_BYTES = 16
 MISSING = b""
@@ -32,8 +31,8 @@ class Roll:
         A row is known by its patient's id and its own together. By its own alone, it could take
         the place of another patient's row with that id. Under `unit: row` the two ids are one.
         """
-        rows = _digests(_column(raw, row_id))
-        patients = _digests(_column(raw, schema.patient)) if schema.patient else rows
+        rows = _digests(raw.column(row_id))
+        patients = _digests(raw.column(schema.patient)) if schema.patient else rows
         known = set(zip(self._ids(PATIENT), self._ids(ROW), strict=True))
         counted = self._rows_of_patients()
         unseen: dict[tuple[bytes, bytes], int] = {}
@@ -61,15 +60,11 @@ class Roll:
 
 
 def lacks_ids(raw: RawTable, row_id: str) -> bool:
-    return MISSING in _digests(_column(raw, row_id))
+    return MISSING in _digests(raw.column(row_id))
 
 
 def _cells(raw: RawTable, place: int) -> list[str]:
     return [str(raw.columns[name][place]) for name in sorted(raw.columns)]
-
-
-def _column(raw: RawTable, name: str) -> pa.ChunkedArray:
-    return next(cells for key, cells in raw.columns.items() if fold_name(key) == fold_name(name))
 
 
 def _digests(cells: pa.ChunkedArray) -> list[bytes]:

@@ -140,7 +140,7 @@ def _as_spelled(text: pa.Array, gaps: Mask, column: LabelColumn) -> TypedCells:
 def patient_numbers(cells: pa.ChunkedArray) -> Ints:
     """Patients numbered as they first appear; -1 where the id is missing."""
     ids, which = plain_ids(cells)
-    return pc.dictionary_encode(ids).indices.fill_null(-1).to_numpy()[which]
+    return pc.dictionary_encode(ids).indices.fill_null(-1).to_numpy().take(which)
 
 
 def plain_ids(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
@@ -157,9 +157,10 @@ def plain_ids(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
 
 def distinct_text(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """The distinct cells as trimmed text, and which of them each row holds."""
-    text = cells.cast(pa.large_string()).fill_null("")
-    encoded = pc.dictionary_encode(text.combine_chunks())
-    return pc.utf8_trim_whitespace(encoded.dictionary), encoded.indices.to_numpy()
+    text = cells if cells.type == pa.string() else cells.cast(pa.large_string())
+    encoded = pc.dictionary_encode(text.fill_null("")).combine_chunks()
+    distinct = encoded.dictionary.cast(pa.large_string())
+    return pc.utf8_trim_whitespace(distinct), encoded.indices.to_numpy()
 
 
 def _holds_numbers(kind: pa.DataType) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from synthflow.confidential.data.limits import SizeLimit
 from synthflow.errors import InputError
-from synthflow.public.text import as_utf8
+from synthflow.public.text import as_utf8, fold_name
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class RawTable:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        """Whatever the name's letter case and spacing."""
+        return {fold_name(key): cells for key, cells in self.columns.items()}[fold_name(name)]
 
     def places(self) -> Places:
         return self.find_places() if self.find_places else Places("row", np.arange(len(self)) + 1)

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from synthflow.confidential.data.cells import Flaw, TypedCells, patient_numbers, read_cells
 from synthflow.confidential.data.raw import RawTable
 from synthflow.public.arrays import Columns, Ints, Mask
 from synthflow.public.ruling import Ruling
 from synthflow.public.schema import Schema
-from synthflow.public.text import fold_name
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,16 +26,16 @@ class Table:
 
     @classmethod
     def typed(cls, raw: RawTable, schema: Schema) -> Self:
-        with ThreadPoolExecutor() as threads:  # Arrow works outside the interpreter lock
+        with ThreadPoolExecutor(
+            pa.cpu_count()
+        ) as threads:  # Arrow works outside the interpreter lock
+            patients = threads.submit(_patients, raw, schema)
             reading = {
                 name: threads.submit(read_cells, raw.columns[name], column, raw.decimal_mark)
                 for name, column in schema.modelled.items()
             }
         cells = {name: future.result() for name, future in reading.items()}
-        if schema.patient is None:
-            return cls(schema, cells, np.arange(len(raw))).mended()
-        by_name = {fold_name(name): column for name, column in raw.columns.items()}
-        return cls(schema, cells, patient_numbers(by_name[fold_name(schema.patient)])).mended()
+        return cls(schema, cells, patients.result()).mended()
 
     @classmethod
     def empty(cls, schema: Schema) -> Self:
@@ -90,3 +90,9 @@ class Table:
             if mended[name] is not cells.values
         }
         return replace(self, cells=self.cells | cells)
+
+
+def _patients(raw: RawTable, schema: Schema) -> Ints:
+    if schema.patient is None:
+        return np.arange(len(raw))
+    return patient_numbers(raw.column(schema.patient))

@@ -21,7 +21,6 @@ from synthflow.confidential.gate import Reading
 from synthflow.errors import InputError
 from synthflow.public.arrays import Ints, Mask
 from synthflow.public.schema import Schema
-from synthflow.public.text import fold_name
 
 HOLDOUT_SHARE = 0.2
 
@@ -117,9 +116,7 @@ def _shared_rows(first: RawTable, second: RawTable, patient: str | None) -> Mask
     ids = [
         chunk.cast(pa.large_string())
         for raw in (first, second)
-        for name, column in raw.columns.items()
-        if fold_name(name) == fold_name(patient)
-        for chunk in column.chunks
+        for chunk in raw.column(patient).chunks
     ]
     in_first, in_second = np.split(patient_numbers(pa.chunked_array(ids)), [len(first)])
     return (in_second >= 0) & np.isin(in_second, in_first)
