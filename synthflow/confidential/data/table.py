@@ -26,9 +26,8 @@ class Table:
 
     @classmethod
     def typed(cls, raw: RawTable, schema: Schema) -> Self:
-        with ThreadPoolExecutor(
-            pa.cpu_count()
-        ) as threads:  # Arrow works outside the interpreter lock
+        # Arrow works outside the interpreter lock.
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
             patients = threads.submit(_patients, raw, schema)
             reading = {
                 name: threads.submit(read_cells, raw.columns[name], column, raw.decimal_mark)
