@@ -8,8 +8,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from synthflow.confidential.data.faults import refuse_faults
+from synthflow.confidential.data.images import (
+    ImageTable,
+    RawImages,
+    open_images,
+    refuse_broken_images,
+)
 from synthflow.confidential.data.opt_outs import staying
-from synthflow.confidential.data.raw import Source
+from synthflow.confidential.data.raw import RawTable, Source
 from synthflow.confidential.data.sources import Data as Data
 from synthflow.confidential.data.sources import open_source, read_rows
 from synthflow.confidential.data.table import Table
@@ -22,6 +28,7 @@ from synthflow.ledger.book import Bill, Receipt
 from synthflow.progress import progress
 from synthflow.public.accounting import largest_rho
 from synthflow.public.guarantee import Guarantee
+from synthflow.public.images import ImageFormat
 from synthflow.public.job import OnInvalid
 from synthflow.public.schema import Schema
 from synthflow.public.signal import refuse_boundless_noise
@@ -39,6 +46,8 @@ class Reading:
     on_invalid: OnInvalid = "stop"
     unattended: bool = False
     """Others can see whether the run fails, so no row may decide that before the noise."""
+    images: ImageFormat | None = None
+    """Where `data` is the path of images."""
 
 
 def admit(
@@ -72,20 +81,45 @@ def bounded(table: Table) -> Table:
     return table.where(rows_to_keep(table.patients, table.schema.max_rows))
 
 
-def _admit(
-    reading: Reading, bill: Bill, work: Callable[[Oracle, Guarantee], Result]
-) -> tuple[list[Result], Receipt]:
+def charged(reading: Reading, bill: Bill) -> tuple[Table, Receipt]:
+    """The bounded table, once the bill is paid. A caller runs it `scrubbed`."""
     refuse_boundless_noise(bill.schema, min(bill.epsilons), bill.delta)
     book.ensure_affordable(bill)
     opted_out = opt_outs.of(bill.schema)
-    source = open_source(reading.data, bill.schema)
+    source = opened(reading, bill.schema)
     if reading.unattended:
         receipt = book.charge(bill)
-        table = _read_after_charge(source, bill.schema, opted_out)
+        table = read_after_charge(source, bill.schema, opted_out)
     else:
         table = _read_for_curator(source, bill.schema, opted_out, reading.on_invalid)
         receipt = book.charge(bill)
-    table = bounded(table)
+    return bounded(table), receipt
+
+
+def opened(reading: Reading, schema: Schema) -> Source:
+    """It looks at no more than the header."""
+    if reading.images:
+        return open_images(Path(str(reading.data)), reading.images, schema)
+    return open_source(reading.data, schema)
+
+
+def typed(raw: RawTable, schema: Schema) -> Table:
+    return ImageTable.of(raw, schema) if isinstance(raw, RawImages) else Table.typed(raw, schema)
+
+
+def checked(source: Source, raw: RawTable, schema: Schema, on_invalid: OnInvalid) -> Table:
+    """The typed table, unless it has faults to tell its curator of."""
+    table = typed(raw, schema)
+    if isinstance(raw, RawImages) and (on_invalid == "stop" or raw.broken.all()):
+        refuse_broken_images(source.name, raw)
+    refuse_faults(source.name, raw, table, on_invalid)
+    return table
+
+
+def _admit(
+    reading: Reading, bill: Bill, work: Callable[[Oracle, Guarantee], Result]
+) -> tuple[list[Result], Receipt]:
+    table, receipt = charged(reading, bill)
     rhos = [largest_rho(epsilon, bill.delta) for epsilon in bill.epsilons]
     results: list[Result] = []
     with progress("Measuring and fitting", sum(rhos)) as advance:
@@ -108,15 +142,13 @@ def _read_for_curator(
     source: Source, schema: Schema, opted_out: Collection[str], on_invalid: OnInvalid
 ) -> Table:
     raw = read_rows(source)
-    table = Table.typed(raw, schema)
-    refuse_faults(source.name, raw, table, on_invalid)
-    return table.where(staying(raw, schema, opted_out))
+    return checked(source, raw, schema, on_invalid).where(staying(raw, schema, opted_out))
 
 
-def _read_after_charge(source: Source, schema: Schema, opted_out: Collection[str]) -> Table:
+def read_after_charge(source: Source, schema: Schema, opted_out: Collection[str]) -> Table:
     try:
         raw = read_rows(source, unattended=True)
-        return Table.typed(raw, schema).where(staying(raw, schema, opted_out))
+        return typed(raw, schema).where(staying(raw, schema, opted_out))
     except InputError as error:
         raise RunError(*error.args, "The charge stands.") from None
 

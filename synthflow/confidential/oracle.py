@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
     from synthflow.confidential.training.features import Features
     from synthflow.confidential.training.rows import RowLoss
+    from synthflow.confidential.training.sealed.examples import Examples
+    from synthflow.public.predictors.encoders import Encoder
 
 PATIENTS_SHARE = 0.0025
 
@@ -163,6 +165,13 @@ class Oracle:
 
         teachers = Teachers(self._counter, features, count, self.census.rows)
         return lambda fakes, queries, rho: self._measure(teachers.votes(fakes, queries), rho)
+
+    def examples(self, encoder: "Encoder", target: str, device: str) -> "Examples":
+        """The rows as a model's vectors and targets. Asking about them spends this budget."""
+        from synthflow.confidential.training.sealed.examples import Examples
+
+        rows = self._counter.usable
+        return Examples(rows, encoder, target, device, self._budget, self._measure, self.census)
 
     def _answer_about(self, table: Table) -> None:
         self.schema: Schema = table.schema

@@ -9,6 +9,8 @@ from pydantic import PlainSerializer, PlainValidator, SerializationInfo, Validat
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]
+"""(images, channels, height, width)"""
 
 Columns = dict[str, Floats]
 """A table by column. A number is itself, a label is its place in the schema, a gap is NaN."""

@@ -18,6 +18,7 @@ from synthflow.public.studies.goals import Goals
 from synthflow.public.text import may_hold_password, suggest
 
 SMALLEST_SIZE = 10
+LEARNERS = ("dpsgd", "pate", "federated", "deepinsight")
 
 Device = Literal["auto", "cpu", "cuda"]
 OnInvalid = Literal["stop", "repair"]

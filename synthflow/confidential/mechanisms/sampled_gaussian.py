@@ -67,10 +67,10 @@ def _charged_orders(highest_order: float) -> list[float]:
 
 def _slope(rate: float, multiplier: float, order: float) -> float:
     """The Rényi divergence of this order, divided by the order."""
+    unsampled = 1 / (2 * multiplier**2)
+    if rate == 1 or order > HIGHEST_PRICED_ORDER:
+        return unsampled
     from synthflow.confidential.opacus_parts import compute_rdp
 
-    unsampled = 1 / (2 * multiplier**2)
-    if order > HIGHEST_PRICED_ORDER:
-        return unsampled
     slope = compute_rdp(q=rate, noise_multiplier=multiplier, steps=1, orders=order) / order
     return float(np.fmin(slope, unsampled))

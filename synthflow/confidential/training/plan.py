@@ -26,7 +26,10 @@ class Plan:
         cls, census: "Census", epochs: float, batch_size: int, clip: float = 1.0
     ) -> Self:
         """Batches of `batch_size` patients on average, until each was seen `epochs` times."""
-        rate = batch_size / census.patients
-        if rate > HIGHEST_SAMPLING_RATE:
-            rate = 1.0
+        rate = sampling_rate(census, batch_size)
         return cls(math.ceil(epochs / rate), rate, clip)
+
+
+def sampling_rate(census: "Census", batch_size: int) -> float:
+    rate = batch_size / census.patients
+    return 1.0 if rate > HIGHEST_SAMPLING_RATE else rate

@@ -14,7 +14,8 @@ class Rows:
     codes: Tensor
     """(rows, partitions) int64: the row's cell in each of the `Cells` that the caller named."""
     values: Tensor
-    """(rows, modelled columns) float32, in the schema's order: numbers, label codes, NaN gaps."""
+    """(rows, modelled columns) float32, in the schema's order: numbers, label codes, NaN gaps.
+    For a learner they are the network's inputs, and last the target."""
 
 
 RowLoss = Callable[[Any, Rows], Tensor]

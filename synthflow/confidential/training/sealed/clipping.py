@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 from torch.nn.modules.dropout import _DropoutNd
 
-from synthflow.confidential.opacus_parts import GradSampleModule
 from synthflow.confidential.training.rows import RowLoss, Rows
 from synthflow.confidential.training.sealed.patients import Patients
 from synthflow.errors import RunError
@@ -32,6 +31,8 @@ class Clipper:
     def __init__(
         self, network: nn.Module, loss: RowLoss, patients: Patients, clip: float, usual_rows: float
     ) -> None:
+        from synthflow.confidential.opacus_parts import GradSampleModule
+
         _refuse_layers_that_tie_rows(network)
         self._public = network
         self._copy = copy.deepcopy(network).train()
@@ -85,8 +86,12 @@ def clipped_sum(gradients: list[Tensor], length: float) -> Tensor:
     # In single precision, the rounding of a large batch's sum would rival one patient's part.
     exact = [each.double() for each in gradients]
     lengths = torch.stack([each.norm(dim=1) for each in exact]).norm(dim=0)
-    factors = (length / lengths).clamp(max=1).nan_to_num(0)
+    factors = shortening(lengths, length)
     return torch.cat([factors @ each.nan_to_num_(0, 0, 0) for each in exact])
+
+
+def shortening(lengths: Tensor, longest: float) -> Tensor:
+    return (longest / lengths).clamp(max=1).nan_to_num(0)
 
 
 def _refuse_layers_that_tie_rows(network: nn.Module) -> None:

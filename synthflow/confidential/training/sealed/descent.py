@@ -12,6 +12,7 @@ from synthflow.confidential.training.plan import Plan
 from synthflow.confidential.training.rows import RowLoss
 from synthflow.confidential.training.sealed.clipping import Clipper, trainable
 from synthflow.confidential.training.sealed.patients import Patients
+from synthflow.confidential.training.sealed.stacks import StackClipper, is_stack
 from synthflow.confidential.training.session import refuse_diverged
 from synthflow.public.encoding import Cells
 
@@ -25,10 +26,25 @@ def noisy_gradients(
     cells: Sequence[Cells],
     plan: Plan,
 ) -> Iterator[int]:
+    patients = Patients.in_cells(counter, cells, trainable(network)[0].device)
+    return descend(patients, budget, noisy_rows, network, loss, plan)
+
+
+def descend(
+    patients: Patients,
+    budget: Budget,
+    noisy_rows: int,
+    network: nn.Module,
+    loss: RowLoss,
+    plan: Plan,
+) -> Iterator[int]:
     """Spend `budget` evenly on the plan's steps. An empty batch is a step like any other."""
     parameters = trainable(network)
-    patients = Patients(counter, cells, parameters[0].device)
-    clipper = Clipper(network, loss, patients, plan.clip, plan.rate * noisy_rows)
+    clipper = (
+        StackClipper(network, loss, patients, plan.clip)
+        if is_stack(network)
+        else Clipper(network, loss, patients, plan.clip, plan.rate * noisy_rows)
+    )
     mechanism = SampledGaussian.costing(
         budget.rho / plan.steps, plan.clip, plan.rate, budget.highest_order
     )

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from synthflow.confidential.mechanisms.dealing import deal
 from synthflow.confidential.statistics.counts import Counter
 from synthflow.confidential.statistics.statistic import Statistic
 from synthflow.confidential.training.discriminator import score
@@ -23,25 +22,14 @@ TEACHERS_AT_ONCE = 256
 
 
 class Teachers:
-    """One patient reaches one teacher: they share no weights, normaliser or optimiser state.
-
-    Every teacher has the same, public number of seats for rows, and leaves out the rows beyond
-    it. So no tensor's shape, and not even a rounding error, depends on another teacher's patients.
-    """
+    """One patient reaches one teacher: they share no weights, normaliser or optimiser state."""
 
     def __init__(self, counter: Counter, features: Features, count: int, noisy_rows: int) -> None:
         self._features = features
-        patients = Patients(counter, features.partitions, torch.device(features.device))
-        order, teacher_of = deal(len(patients), count)
-        rows, owners = patients.rows_of(order)
-        teachers = torch.as_tensor(teacher_of, device=features.device)[owners]
-        places = torch.arange(len(teachers)).to(teachers) - torch.searchsorted(teachers, teachers)
+        patients = Patients.in_cells(counter, features.partitions, torch.device(features.device))
         seats = min(math.ceil(SPARE_SEATS * noisy_rows / count), MOST_SEATS)
-        seated = places < seats
-        self._codes = rows.codes.new_zeros(count, seats, len(features.partitions))
-        self._codes[teachers[seated], places[seated]] = rows.codes[seated]
-        self._taken = features.mass.new_zeros(count, seats)
-        self._taken[teachers[seated], places[seated]] = 1
+        rows, self._taken = patients.seated(count, seats)
+        self._codes = rows.codes
 
     def votes(self, fakes: Tensor, queries: Tensor) -> Statistic:
         """How many teachers, newly trained against `fakes`, take each query for a real row.

@@ -1,0 +1,194 @@
+"""Images as a table: a label and a patient for each, with the pixels alongside."""
+
+import os
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from synthflow.confidential.data.faults import LINES_SHOWN
+from synthflow.confidential.data.limits import SizeLimit
+from synthflow.confidential.data.raw import Places, RawTable, Source, damaged, text_column
+from synthflow.confidential.data.table import Table
+from synthflow.errors import InputError
+from synthflow.public.arrays import Columns, Mask, Pixels
+from synthflow.public.images import LABEL, ImageFormat
+from synthflow.public.job import refuse_url
+from synthflow.public.schema import LabelColumn, Schema
+from synthflow.public.text import counted
+
+ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
+FORMATS = ("PNG", "JPEG", "BMP", "TIFF")
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class RawImages(RawTable):
+    pixels: Pixels
+    broken: Mask
+
+
+@dataclass(frozen=True, repr=False)
+class ImageTable(Table):
+    pixels: Pixels = field(kw_only=True)
+
+    @classmethod
+    def of(cls, raw: RawImages, schema: Schema) -> Self:
+        """The repair: a broken image is nobody's row, and so is left out."""
+        table = Table.typed(raw, schema)
+        return cls(schema, table.cells, np.where(raw.broken, -1, table.patients), pixels=raw.pixels)
+
+    def where(self, keep: Mask) -> Self:
+        return self if keep.all() else replace(super().where(keep), pixels=self.pixels[keep])
+
+
+def records_of(table: Table) -> Columns | Pixels:
+    """What a model is shown of each row."""
+    return table.pixels if isinstance(table, ImageTable) else table.columns
+
+
+def open_images(path: Path, form: ImageFormat, schema: Schema | None) -> Source:
+    """Without a schema, neither labels nor patients are looked for."""
+    refuse_url(path)
+    try:
+        if path.is_dir():
+            return _Files(path, form, schema)
+        path.open("rb").close()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if path.suffix.lower() == ".npz":
+        return _Archive(path, form, schema)
+    if schema is None and path.suffix.lower() in ENDINGS:
+        return _Files(path, form, schema)
+    raise InputError(f"{path} holds no set of images. Give an .npz file, or a folder.")
+
+
+def refuse_broken_images(name: str, raw: RawImages) -> None:
+    if broken := raw.places().of_rows[raw.broken].tolist():
+        shown = ", ".join(broken[:LINES_SHOWN]) + ", ..." * (len(broken) > LINES_SHOWN)
+        raise InputError(
+            f"{name}: {counted(len(broken), 'image')} cannot be read ({shown}). Save each again "
+            "as PNG, JPEG, BMP or TIFF, or remove it.",
+            "Or use `--on-invalid repair` (`on_invalid: repair` in a job).",
+        )
+
+
+class _Files(Source):
+    """FOLDER/CLASS/FILE, or FOLDER/CLASS/PATIENT/FILE."""
+
+    def __init__(self, path: Path, form: ImageFormat, schema: Schema | None) -> None:
+        self.name, self._path, self._form, self._schema = str(path), path, form, schema
+
+    def read(self, limit: SizeLimit) -> RawImages:
+        root = self._path if self._path.is_dir() else self._path.parent
+        files = sorted(_image_files(self._path)) if self._path.is_dir() else [self._path]
+        limit.enforce(self.name, len(files), len(files) * int(np.prod(self._form.shape)))
+        names = [file.relative_to(root) for file in files]
+        folders = [(*name.parent.parts, None, None) for name in names]
+        columns = {LABEL: text_column(each[0] for each in folders)}
+        if self._schema and self._schema.patient:
+            columns[self._schema.patient] = text_column(each[1] for each in folders)
+        places = Places("file", np.array(text_column(names).to_pylist(), object))
+        openers = [partial(Image.open, file, formats=FORMATS) for file in files]
+        return _decoded(columns, openers, self._form, places)
+
+
+class _Archive(Source):
+    """As MedMNIST has it: `train_images` and `train_labels`, and the same for `test`."""
+
+    def __init__(self, path: Path, form: ImageFormat, schema: Schema | None) -> None:
+        self.name, self._path, self._form, self._schema = str(path), path, form, schema
+        self._images = f"{form.part}_images"
+        self._columns = {LABEL: f"{form.part}_labels"} if schema else {}
+        if schema and schema.patient:
+            self._columns[schema.patient] = f"{form.part}_{schema.patient}"
+        with self._opened() as arrays:
+            missing = [key for key in (self._images, *self._columns.values()) if key not in arrays]
+        if missing:
+            raise InputError(f"{path} has no array {' or '.join(missing)}. Save it with that name.")
+
+    def read(self, limit: SizeLimit) -> RawImages:
+        with self._opened() as arrays:
+            limit.enforce(self.name, 0, sum(each.file_size for each in arrays.zip.infolist()))
+            images = arrays[self._images]
+            columns = {name: arrays[key] for name, key in self._columns.items()}
+        self._refuse_misshapen(images, columns)
+        limit.enforce(self.name, len(images), len(images) * int(np.prod(self._form.shape)))
+        images = images[..., 0] if images.shape[3:] == (1,) else images
+        cells = {name: text_column(self._spelled(name, each)) for name, each in columns.items()}
+        places = Places("image", np.arange(len(images)) + 1)
+        return _decoded(cells, [partial(Image.fromarray, i) for i in images], self._form, places)
+
+    def _refuse_misshapen(self, images: NDArray[Any], columns: dict[str, NDArray[Any]]) -> None:
+        is_stack = images.ndim >= 3 and images.shape[3:] in [(), (1,), (3,)]
+        if images.dtype != np.uint8 or not is_stack or 0 in images.shape[1:]:
+            raise InputError(
+                f"{self.name}: {self._images} should be uint8, and (images, height, width) or "
+                "(images, height, width, 3). Convert it."
+            )
+        for name, cells in columns.items():
+            if cells.shape not in [(len(images),), (len(images), 1)]:
+                raise InputError(
+                    f"{self.name}: {self._columns[name]} should have one value for each image."
+                )
+
+    def _spelled(self, name: str, cells: NDArray[Any]) -> list[Any]:
+        """Where the classes have names, a whole number is a place in their list."""
+        column = self._schema.modelled.get(name) if self._schema else None
+        classes = column.labels if isinstance(column, LabelColumn) else ()
+        values = cells.ravel().tolist()
+        if cells.dtype.kind not in "iu" or all(each.isdecimal() for each in classes):
+            return values
+        return [classes[value] if 0 <= value < len(classes) else value for value in values]
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        try:
+            with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+                yield arrays
+        except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):  # the first: a pickle
+            raise damaged(self.name) from None
+
+
+def _image_files(folder: Path) -> Iterator[Path]:
+    """Without what file managers and notebooks hide beside them."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        shown = (Path(parent, name) for name in files if not name.startswith("."))
+        yield from (file for file in shown if file.suffix.lower() in ENDINGS)
+
+
+def _decoded(
+    columns: dict[str, Any],
+    openers: Sequence[Callable[[], Image.Image]],
+    form: ImageFormat,
+    places: Places,
+) -> RawImages:
+    pixels, broken = np.zeros((len(openers), *form.shape), np.uint8), np.zeros(len(openers), bool)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # one would tell of a single patient's file
+        for place, opener in enumerate(openers):
+            try:
+                with opener() as image:
+                    pixels[place] = _fitted(image, form)
+            except Exception:  # decoders raise all kinds, and one file must not fail the run
+                broken[place] = True
+    return RawImages(columns, find_places=lambda: places, pixels=pixels, broken=broken)
+
+
+def _fitted(image: Image.Image, form: ImageFormat) -> Pixels:
+    """(channels, size, size), from this image alone."""
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith(("I", "F")):  # Pillow would cut 16-bit values off at 255
+        values = np.asarray(image, float)
+        image = Image.fromarray(np.rint(255 * values / (values.max() or 1)).astype(np.uint8))
+    image = image.convert("RGB" if form.colour else "L")
+    return np.atleast_3d(np.asarray(image.resize((form.size, form.size)))).transpose(2, 0, 1)

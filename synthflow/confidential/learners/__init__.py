@@ -1,0 +1,1 @@
+"""Private classifiers and regressors. Like synthesizers, they reach rows through an Oracle."""

@@ -1,0 +1,1 @@
+"""Trained classifiers and regressors: their inputs, their networks and their files."""
