@@ -10,10 +10,12 @@ from synthflow.errors import InputError
 from synthflow.public.job import Device, Job, OnInvalid, Recipe, StudyRecipe, given
 from synthflow.public.models.model import Model as Model
 from synthflow.public.models.model import load as load
+from synthflow.public.predictors.trained import Trained as Trained
 from synthflow.public.release import Release as Release
 from synthflow.public.schema import Schema as Schema
 from synthflow.public.schema import SchemaSource
 from synthflow.public.studies.folder import Study as Study
+from synthflow.public.train_job import TrainJob, trains
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,11 +100,16 @@ def study(job_or_data: Data, *, dry_run: bool = False, **keys: Any) -> Study | l
 
     Give a job file, whose keys `keys` replace, or a table with at least `schema`, `epsilon` and
     `out`. `holdout` may be a DataFrame too. A dry run checks everything and lists the cells.
+    With a `learner`, as in a job for `train`, it compares learners.
     """
     from synthflow.confidential.gate import Reading
     from synthflow.pipelines import study as pipeline
 
     run = pipeline.dry_run if dry_run else pipeline.study
+    if "learner" in keys or (_is_job_file(job_or_data) and trains(str(job_or_data))):
+        return run(
+            *pipeline.of_learners(*_train_job(job_or_data, keys), beside=not keys.get("out"))
+        )
     schema, out, holdout = (keys.pop(key, None) for key in ("schema", "out", "holdout"))
     if job := _job(job_or_data, out, keys):
         holdout = job.holdout if holdout is None else holdout
@@ -114,6 +121,32 @@ def study(job_or_data: Data, *, dry_run: bool = False, **keys: Any) -> Study | l
         raise InputError(_NO_JOB)
     recipe, schema = StudyRecipe.parse(given(keys)), Schema.load(schema)
     return run(Reading(job_or_data, recipe.on_invalid), holdout, schema, recipe, Path(out))
+
+
+def train(job_or_data: Data | None = None, **keys: Any) -> Trained:
+    """Charge the ledger and train a private classifier or regressor.
+
+    Give a job file, whose keys `keys` replace; or a table with at least `schema`, `target`,
+    `learner`, `epsilon` and `out`; or those keys alone. `holdout` may be a DataFrame too.
+    """
+    from synthflow.pipelines.train import train
+
+    return train(*_train_job(job_or_data, keys))
+
+
+def predict(
+    model: Trained | Path | str,
+    data: Data,
+    *,
+    out: Path | str | None = None,
+    on_invalid: OnInvalid = "stop",
+) -> pd.DataFrame:
+    """A trained model's prediction for each row or image, in their order. It costs no budget."""
+    from synthflow.pipelines.predict import predict
+    from synthflow.public.tables import to_pandas
+
+    folder = model.folder if isinstance(model, Trained) else Path(model)
+    return to_pandas(predict(folder, data, on_invalid, Path(out) if out else None))
 
 
 def evaluate(
@@ -259,9 +292,25 @@ def demo(folder: Path | str = "synthflow-demo") -> Release:
 
 
 def _job(job_or_data: Data, out: Path | str | None, options: Mapping[str, Any]) -> Job | None:
-    if isinstance(job_or_data, Path | str) and str(job_or_data).lower().endswith((".yaml", ".yml")):
-        return Job.load(job_or_data, out=Path(out) if out else None, **options)
+    if _is_job_file(job_or_data):
+        return Job.load(str(job_or_data), out=Path(out) if out else None, **options)
     return None
+
+
+def _train_job(
+    job_or_data: Data | None, keys: Mapping[str, Any]
+) -> tuple[TrainJob, Data | None, SchemaSource | None, Data | None]:
+    """The job, and the table, schema and holdout that replace its own."""
+    keys = given(keys)
+    data, schema, holdout = (keys.pop(key, None) for key in ("data", "schema", "holdout"))
+    if _is_job_file(job_or_data):
+        return TrainJob.load(str(job_or_data), **keys), data, schema, holdout
+    return TrainJob.parse(keys), data if job_or_data is None else job_or_data, schema, holdout
+
+
+def _is_job_file(job_or_data: Data | None) -> bool:
+    is_path = isinstance(job_or_data, Path | str)
+    return is_path and str(job_or_data).lower().endswith((".yaml", ".yml"))
 
 
 def _options(

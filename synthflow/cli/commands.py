@@ -6,7 +6,17 @@ from typing import Annotated
 from typer import Argument, Option, Typer, echo
 
 import synthflow
-from synthflow.cli import budget, ledger, messages, operating, options, schemas, studies, tools
+from synthflow.cli import (
+    budget,
+    ledger,
+    messages,
+    operating,
+    options,
+    schemas,
+    studies,
+    tools,
+    training,
+)
 from synthflow.errors import InputError
 from synthflow.progress import console
 
@@ -111,6 +121,8 @@ def check(
         echo(fault)
 
 
+app.command()(training.train)
+app.command()(training.predict)
 app.command()(studies.study)
 app.command()(studies.evaluate)
 app.command()(operating.serve)

@@ -16,7 +16,7 @@ def serve(
     jobs: Annotated[list[Path], Argument(help="Job files.")],
     port: Annotated[int, Option(help="For the server, unless PREFECT_API_URL names one.")] = 4200,
 ) -> None:
-    """Serve jobs as the Prefect deployments release/NAME, on its schedule, and study/NAME."""
+    """Serve jobs as the Prefect deployments release/NAME, study/NAME and train/NAME."""
     synthflow.serve(*jobs, port=port)
 
 

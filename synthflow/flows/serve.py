@@ -11,24 +11,27 @@ import httpx
 import prefect
 from prefect import settings
 from prefect.deployments.runner import RunnerDeployment
-from prefect.schedules import Cron
+from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
 
 from synthflow.errors import InputError, RunError
 from synthflow.flows.release import release_flow
 from synthflow.flows.server import prefect_server, write_access_file
 from synthflow.flows.study import study_flow
+from synthflow.flows.train import train_flow
 from synthflow.pipelines.outlook import outlook_for
 from synthflow.progress import console
 from synthflow.public.job import Job
+from synthflow.public.train_job import TrainJob, trains
 
 FORBIDDEN_IN_NAMES = "/%&><"
 
 
 def serve(paths: Sequence[Path], port: int) -> None:
-    """Serve `release/<name>` and `study/<name>` for each job, until told to stop."""
-    jobs = {path.resolve(): Job.load(path) for path in paths}
-    _refuse_unfit_names([job.name for job in jobs.values()])
+    """Serve `release/<name>` and `study/<name>`, or `train/<name>`, until told to stop."""
+    trainings = {path.resolve(): TrainJob.load(path).name for path in paths if trains(path)}
+    jobs = {path.resolve(): Job.load(path) for path in paths if path.resolve() not in trainings}
+    _refuse_unfit_names([*(job.name for job in jobs.values()), *trainings.values()])
     for job in jobs.values():
         console.print(outlook_for(job).text)
     with prefect_server(port, with_ui=True) as own_server, _stopping_with(own_server):
@@ -40,7 +43,10 @@ def serve(paths: Sequence[Path], port: int) -> None:
         for job in jobs.values():
             when = f"at `{job.schedule}` ({job.timezone}) and " if job.schedule else ""
             console.print(f"Serving release/{job.name} {when}on request, and study/{job.name}.")
-        _run([each for path, job in jobs.items() for each in _deployments(path, job)])
+        for name in trainings.values():
+            console.print(f"Serving train/{name} on request.")
+        deployments = [each for path, job in jobs.items() for each in _deployments(path, job)]
+        _run([*deployments, *(_deployment(train_flow, *each) for each in trainings.items())])
 
 
 def _refuse_unfit_names(names: Sequence[str]) -> None:
@@ -53,15 +59,21 @@ def _refuse_unfit_names(names: Sequence[str]) -> None:
 
 def _deployments(path: Path, job: Job) -> Iterator[RunnerDeployment]:
     schedules = [Cron(job.schedule, timezone=job.timezone)] if job.schedule else []
-    for flow, when in ((release_flow, schedules), (study_flow, [])):
-        yield RunnerDeployment.from_flow(
-            flow,
-            name=job.name,
-            schedules=when,
-            paused=False,
-            parameters={"job": str(path)},
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
+    yield _deployment(release_flow, path, job.name, schedules)
+    yield _deployment(study_flow, path, job.name)
+
+
+def _deployment(
+    flow: prefect.Flow[..., str], path: Path, name: str, schedules: Sequence[Schedule] = ()
+) -> RunnerDeployment:
+    return RunnerDeployment.from_flow(
+        flow,
+        name=name,
+        schedules=list(schedules),
+        paused=False,
+        parameters={"job": str(path)},
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
 
 
 def _run(deployments: Sequence[RunnerDeployment]) -> None:

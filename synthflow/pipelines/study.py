@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from synthflow.confidential.evaluation.real import own_holdout
 from synthflow.confidential.gate import Data, Reading
 from synthflow.confidential.study.cells import run_cell
 from synthflow.confidential.study.grid import Planned, lay_out
@@ -18,11 +19,12 @@ from synthflow.pipelines.executors.executor import Executor
 from synthflow.pipelines.executors.processes import processes
 from synthflow.progress import console, progress
 from synthflow.public.job import Job, StudyRecipe
-from synthflow.public.schema import Schema
+from synthflow.public.schema import Schema, SchemaSource
 from synthflow.public.studies.folder import RESULTS_FILE, Study, check_place
 from synthflow.public.studies.results import tabulate
 from synthflow.public.studies.runs import Listed, Run
 from synthflow.public.text import counted
+from synthflow.public.train_job import TrainJob
 from synthflow.report.studies import study_report
 
 log = logging.getLogger(__name__)
@@ -48,6 +50,25 @@ def study_unattended(job: Job, connect: Connect, key: str) -> Study:
     reading = Reading(job.data, "repair", unattended=True)
     schema = Schema.load(job.schema_file)
     return study(reading, job.holdout, schema, job, job.study_out, connect, key)
+
+
+def of_learners(
+    job: TrainJob,
+    data: Data | None,
+    schema: SchemaSource | None,
+    holdout: Data | None,
+    beside: bool,
+) -> tuple[Reading, Data | None, Schema, StudyRecipe, Path]:
+    """What `study` takes, for a training job. Its study goes `beside` the folder of its model."""
+    from synthflow.pipelines.train.order import reading_of
+
+    if job.sites or job.student_rows:
+        raise InputError("A study takes neither `sites` nor `student_rows`. Remove them.")
+    reading = reading_of(job, data)
+    holdout = (job.holdout or own_holdout(reading)) if holdout is None else holdout
+    out = job.out.with_name(f"{job.out.name}-study") if beside else job.out
+    recipe = job.model_copy(update={"target": job.predicted})
+    return reading, holdout, job.load_schema(schema), recipe, out
 
 
 def study(

@@ -43,10 +43,21 @@ def largest_rho(epsilon: float, delta: float) -> float:
     return float(epsilon - conversion_gap(order, delta)) / order * (1 - 1e-9)
 
 
+def epsilon_of_share(epsilon: float, delta: float, share: float) -> float:
+    """What this share of a run's ρ costs by itself, rounded up."""
+    part = Cost.line(share * largest_rho(epsilon, delta), best_order(epsilon, delta))
+    return min(math.ceil(1000 * part.epsilon(delta)) / 1000, epsilon)
+
+
 def largest_advantage(epsilon: float, delta: float) -> float:
     """The most by which any test says yes more often for a member than for an outsider."""
     without_delta = math.tanh(epsilon / 2)
     return without_delta + delta * (1 - without_delta)
+
+
+def most_true_positives(false_positives: float, epsilon: float, delta: float) -> float:
+    """The highest rate at which any test finds members, if it errs on outsiders at this rate."""
+    return min(math.exp(min(epsilon, 100)) * false_positives + delta, 1)
 
 
 def threshold_delta(delta: float) -> float:

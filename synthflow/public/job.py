@@ -1,10 +1,10 @@
 """Jobs: what to make from which table, and at what cost."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, field_validator
 
 from synthflow.errors import InputError
 from synthflow.public.accounting import DEFAULT_DELTA, Delta, Epsilon
@@ -18,6 +18,8 @@ from synthflow.public.studies.goals import Goals
 from synthflow.public.text import may_hold_password, suggest
 
 SMALLEST_SIZE = 10
+DIRECT_QUERIES = "direct-queries"
+DIRECT_REGRESSION = "direct-regression"
 LEARNERS = ("dpsgd", "pate", "federated", "deepinsight")
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -27,7 +29,7 @@ Choice = dict[str, dict[str, Any]]
 """A synthesizer's name, with its settings."""
 
 
-def _listed(value: object) -> object:
+def listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -46,7 +48,7 @@ def _size(size: object) -> object:
 
 
 _Size = Annotated[int | Literal["all"], BeforeValidator(_size)]
-_Choice = Annotated[Choice, BeforeValidator(_with_settings, json_schema_input_type=str | Choice)]
+Named = Annotated[Choice, BeforeValidator(_with_settings, json_schema_input_type=str | Choice)]
 
 
 class Recipe(Spec):
@@ -56,7 +58,7 @@ class Recipe(Spec):
     """The privacy loss to spend, from 0.001 to 1000, as in `epsilon: 1`. Less is more private."""
     delta: Delta = DEFAULT_DELTA
     """The chance that the bound of ε fails. Keep it far below one over the number of patients."""
-    synthesizers: tuple[_Choice, ...] = Field(({"mosaic": {}},), min_length=1)
+    synthesizers: tuple[Named, ...] = Field(({"mosaic": {}},), min_length=1)
     """Names, each with its settings if it needs any, as in `synthesizers: [mosaic]`."""
     target: Label | None = None
     """The column that analysts will most want to predict."""
@@ -65,7 +67,7 @@ class Recipe(Spec):
     on_invalid: OnInvalid = "stop"
     """Whether a cell that cannot be read stops the run, or is repaired by a fixed rule."""
 
-    _one_or_many = field_validator("epsilon", "synthesizers", mode="before")(_listed)
+    _one_or_many = field_validator("epsilon", "synthesizers", mode="before")(listed)
 
     def check_against(self, schema: Schema) -> None:
         check_target(self.target, schema)
@@ -87,7 +89,15 @@ class StudyRecipe(Recipe):
     scheduler: Annotated[str, AfterValidator(safe_address)] | None = None
     """For a study: a Dask scheduler that runs the cells instead, as in `tls://HOST:8786`."""
 
-    _one_or_many_sizes = field_validator("sizes", mode="before")(_listed)
+    _one_or_many_sizes = field_validator("sizes", mode="before")(listed)
+
+    @property
+    def methods(self) -> list[Choice]:
+        """What a study runs: the synthesizers, and the baselines that are not among them."""
+        named = {name for choice in self.synthesizers for name in choice}
+        baselines = [DIRECT_QUERIES, DIRECT_REGRESSION] if self.target else [DIRECT_QUERIES]
+        added: list[Choice] = [{name: {}} for name in baselines if name not in named]
+        return [*self.synthesizers, *(added if self.baselines else [])]
 
     def check_goals(self) -> None:
         if self.target is None and any(key.startswith("tstr") for key in self.goals.limits):
@@ -103,12 +113,26 @@ class Query(Spec):
     """One SELECT statement, each of whose rows is made from one patient's records alone."""
 
 
+def _one_kind_of_data(data: object) -> Path | Query:
+    # Choosing the branch here gives one error where a union would give two.
+    if isinstance(data, Mapping | Query):
+        return Query.model_validate(data)
+    if not isinstance(data, str | Path):
+        raise ValueError("should be a path, or `{url_env: NAME, query: SQL}`.")
+    return Path(data)
+
+
+DataKey = Annotated[
+    Path | Query, PlainValidator(_one_kind_of_data, json_schema_input_type=Path | Query)
+]
+
+
 class Job(StudyRecipe):
     """A recipe with its files. Paths are relative to the job file."""
 
     name: Label
     """What the job is called. The default is the file's name without its ending."""
-    data: Path | Query
+    data: DataKey
     """The real table: a file, a pattern as in `visits/*.csv`, or `{url_env: NAME, query: SQL}`."""
     schema_file: Path = Field(alias="schema")
     """The schema's YAML file."""
@@ -151,25 +175,19 @@ class Job(StudyRecipe):
         """Where its study goes if it is served or scheduled, since `out` then takes releases."""
         return self.out.with_name(f"{self.out.name}-study")
 
-    @field_validator("data", mode="plain", json_schema_input_type=Path | Query)
-    @classmethod
-    def _one_kind_of_data(cls, data: object) -> Path | Query:
-        # Choosing the branch here gives one error where a union would give two.
-        if isinstance(data, Mapping | Query):
-            return Query.model_validate(data)
-        if not isinstance(data, str | Path):
-            raise ValueError("should be a path, or `{url_env: NAME, query: SQL}`.")
-        return Path(data)
-
     @classmethod
     def load(cls, path: Path | str, **overrides: object) -> Self:
         """Read a job file. An override that is not None replaces the file's key."""
         path = Path(path)
-        content = {"name": path.stem} | read_yaml(path)
-        for key in ("data", "schema", "out", "holdout"):
-            if isinstance(content.get(key), str):
-                content[key] = _beside(path, key, content[key])
+        keys = ("data", "schema", "out", "holdout")
+        content = located(path, {"name": path.stem} | read_yaml(path), keys)
         return cls.parse(content | given(overrides), str(path))
+
+
+def located(job: Path, content: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    """The content, with the paths under these keys taken from the job file's folder."""
+    written = (key for key in keys if isinstance(content.get(key), str))
+    return content | {key: _beside(job, key, content[key]) for key in written}
 
 
 def _beside(job: Path, key: str, written: str) -> Path:

@@ -7,18 +7,21 @@ from typing import Any
 
 from synthflow.public.job import Job
 from synthflow.public.schema import Schema
+from synthflow.public.train_job import TrainJob
 
 
 def json_schemas() -> dict[str, dict[str, Any]]:
-    job = Job.model_json_schema()
+    job, training = Job.model_json_schema(), TrainJob.model_json_schema()
     job["required"].remove("name")  # the file's name stands in for it
-    for key in ("epsilon", "synthesizers", "sizes"):  # one value stands for a list of one
-        listed = job["properties"][key]
-        job["properties"][key] = {
-            "description": listed.pop("description"),
-            "anyOf": [listed["items"], listed],
-        }
-    return {"job.schema.json": job, "schema.schema.json": Schema.model_json_schema()}
+    for keys in job["properties"], training["properties"]:
+        for key in keys.keys() & {"epsilon", "synthesizers", "sizes", "learner"}:
+            listed = keys[key]  # one value stands for a list of one
+            keys[key] = {
+                "description": listed.pop("description"),
+                "anyOf": [listed["items"], listed],
+            }
+    schema = Schema.model_json_schema()
+    return {"job.schema.json": job, "train.schema.json": training, "schema.schema.json": schema}
 
 
 if __name__ == "__main__":

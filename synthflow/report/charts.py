@@ -42,7 +42,12 @@ class Scale:
     @classmethod
     def linear(cls, values: Sequence[float]) -> Self:
         """Through 0, in round steps."""
-        low, high = min(0, *values), max(0, *values)
+        return cls.around([0, *values])
+
+    @classmethod
+    def around(cls, values: Sequence[float]) -> Self:
+        """From the least value to the greatest, in round steps."""
+        low, high = min(values), max(values)
         least = (high - low) / 5 or 1
         power = 10.0 ** math.floor(math.log10(least))
         step = next(each * power for each in (1, 2, 5, 10) if each * power >= least)

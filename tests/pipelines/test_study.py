@@ -141,7 +141,7 @@ def test_each_baseline_spends_its_epsilon_once(clinic, inline, monkeypatch):
         "synthflow.confidential.uncharged.Budget",
         lambda rho, order, _, delta: Budget(rho, order, spent.append, delta),
     )
-    for baseline in ("direct-queries", {"direct-regression": {"epochs": 1}}):
+    for baseline in ("direct-queries", {"direct-regression": {"steps": 1}}):
         spent.clear()
         study(clinic, baseline, target="age")
         assert sum(spent) == pytest.approx(largest_rho(1, 1e-6))

@@ -5,7 +5,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -69,6 +69,12 @@ def open_images(path: Path, form: ImageFormat, schema: Schema | None) -> Source:
     if schema is None and path.suffix.lower() in ENDINGS:
         return _Files(path, form, schema)
     raise InputError(f"{path} holds no set of images. Give an .npz file, or a folder.")
+
+
+def has_test_part(path: Path) -> bool:
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return "test_images.npy" in archive.namelist()
+    return False
 
 
 def refuse_broken_images(name: str, raw: RawImages) -> None:

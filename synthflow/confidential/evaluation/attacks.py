@@ -27,7 +27,7 @@ class Attacks:
     def __init__(self, members: Table, outsiders: Table) -> None:
         """One row stands for each patient, so that the trials are independent."""
         rng, schema = np.random.default_rng(0), members.schema
-        ours, theirs = _one_row_each(members, rng), _one_row_each(outsiders, rng)
+        ours, theirs = one_row_each(members, rng), one_row_each(outsiders, rng)
         each_side = min(len(ours), len(theirs), MOST_PERSONS)
         inside, outside = members.columns, outsiders.columns
         both = {
@@ -66,7 +66,7 @@ class Attacks:
         """Call those with the lowest scores members and, if `both_ways`, the rest outsiders."""
         ranked = self._is_member[np.argsort(scores, kind="stable")]
         named, rest = np.split(ranked, [math.ceil(share * len(ranked))])
-        return _rate(np.append(named, ~rest) if both_ways else named).scaled(2, -1)
+        return rate(np.append(named, ~rest) if both_ways else named).scaled(2, -1)
 
     def _guess_secrets(self, synthetic: Columns) -> Mask:
         """Whether the row closest in all other columns has each person's secret label or decile."""
@@ -79,23 +79,23 @@ class Attacks:
         return right
 
 
-def _one_row_each(table: Table, rng: np.random.Generator) -> Ints:
+def one_row_each(table: Table, rng: np.random.Generator) -> Ints:
     """In a random order."""
     shuffled = rng.permutation(len(table))
     return rng.permutation(shuffled[np.unique(table.patients[shuffled], return_index=True)[1]])
 
 
-def _rate(successes: Mask) -> Estimate:
+def rate(successes: Mask) -> Estimate:
     """With Wilson's interval."""
-    rate, prior = float(successes.mean()), SIGMAS**2 / len(successes)
-    middle = (rate + prior / 2) / (1 + prior)
-    band = math.sqrt(prior * rate * (1 - rate) + prior**2 / 4) / (1 + prior)
-    return Estimate(value=rate, low=middle - band, high=middle + band)
+    share, prior = float(successes.mean()), SIGMAS**2 / len(successes)
+    middle = (share + prior / 2) / (1 + prior)
+    band = math.sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
+    return Estimate(value=share, low=middle - band, high=middle + band)
 
 
 def _difference(first: Mask, second: Mask) -> Estimate:
     """Of two rates, with Newcombe's interval."""
-    a, b = _rate(first), _rate(second)
+    a, b = rate(first), rate(second)
     value = a.value - b.value
     return Estimate(
         value=value,

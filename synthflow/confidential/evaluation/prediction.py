@@ -3,9 +3,9 @@
 from typing import Any, Literal, get_args
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from sklearn.linear_model import LogisticRegression, Ridge
 
+from synthflow.confidential.evaluation.accuracy import Guesses, accuracy_of
+from synthflow.confidential.evaluation.references import fitted
 from synthflow.errors import InputError
 from synthflow.public.arrays import Columns, Floats
 from synthflow.public.schema import NumericColumn, Schema
@@ -14,7 +14,6 @@ Learner = Literal["linear", "trees"]
 
 MOST_LABELS = 100
 """Of a column's labels, only the commonest become features."""
-TREES = {"max_iter": 60, "max_leaf_nodes": 15, "early_stopping": False, "random_state": 0}
 NO_ERROR = 1e-20
 """Against a real test error below this, no excess can be stated in percent."""
 
@@ -34,11 +33,20 @@ class Prediction:
                 "on. Choose another target, or use more rows."
             )
         self._real_errors = {
-            learner: self._error(self._predict(learner, train)) for learner in get_args(Learner)
+            learner: self._error(self.guesses(learner, train).estimates)
+            for learner in get_args(Learner)
         }
 
     def excess_of_table(self, synthetic: Columns, learner: Learner) -> float | None:
-        return self.excess(self._predict(learner, synthetic), learner)
+        return self.excess(self.guesses(learner, synthetic).estimates, learner)
+
+    def figures(self, guesses: Guesses) -> dict[str, float | None]:
+        """A model's scores in a study. Its excess is over the linear model on real rows."""
+        column = self._target_column
+        labels = () if isinstance(column, NumericColumn) else column.labels
+        found = accuracy_of(guesses, self.test[self.target], labels)
+        excess = self.excess(guesses.estimates, "linear") if self._features else None
+        return found.model_dump(include={"accuracy", "f1", "auc"}) | {"tstr_excess": excess}
 
     def excess(self, predicted: Floats, learner: Learner) -> float | None:
         """By how many percent the error on `test` exceeds that of the learner on real rows.
@@ -54,19 +62,11 @@ class Prediction:
             truth = np.equal.outer(truth, np.arange(predicted.shape[1]))
         return float(np.sum((predicted - truth) ** 2) / len(truth))
 
-    def _predict(self, learner: Learner, table: Columns) -> Floats:
-        table, column = self._with_target(table), self._target_column
-        x, y, x_test = self._design(table), table[self.target], self._design(self.test)
-        if isinstance(column, NumericColumn):
-            if not len(y):
-                return np.full(len(x_test), (column.min + column.max) / 2)
-            return _regressor(learner).fit(x, y).predict(x_test)
-        seen = np.unique(y).astype(int)
-        chances = np.zeros((len(x_test), len(column.labels) + 1))  # the last: any unlisted label
-        chances[:, seen] = (
-            _classifier(learner).fit(x, y).predict_proba(x_test) if len(seen) > 1 else 1
-        )
-        return chances
+    def guesses(self, learner: Learner, table: Columns) -> Guesses:
+        """For `test`, of a model that was trained on this table."""
+        table = self._with_target(table)
+        model = fitted(learner, self._design(table), table[self.target], self._target_column)
+        return model(self._design(self.test))
 
     def _with_target(self, table: Columns) -> Columns:
         known = ~np.isnan(table[self.target])
@@ -86,13 +86,3 @@ class Prediction:
                 common = np.sort(np.argsort(-counts, kind="stable")[:MOST_LABELS])
                 parts.append(np.equal.outer(values, common))
         return np.column_stack(parts or [np.zeros(len(table[self.target]))]).astype(float)
-
-
-def _regressor(learner: Learner) -> Any:
-    return Ridge() if learner == "linear" else HistGradientBoostingRegressor(**TREES)
-
-
-def _classifier(learner: Learner) -> Any:
-    if learner == "linear":
-        return LogisticRegression(max_iter=1000)
-    return HistGradientBoostingClassifier(**TREES)

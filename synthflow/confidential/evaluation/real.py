@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
+from synthflow.confidential import gate
 from synthflow.confidential.data.cells import patient_numbers
-from synthflow.confidential.data.faults import refuse_faults
+from synthflow.confidential.data.images import ImageTable, has_test_part
 from synthflow.confidential.data.raw import RawTable
-from synthflow.confidential.data.sources import Data, open_source, read_rows
+from synthflow.confidential.data.sources import Data, read_rows
 from synthflow.confidential.data.table import Table
 from synthflow.confidential.evaluation.attacks import Attacks
 from synthflow.confidential.evaluation.prediction import Prediction
@@ -50,6 +52,8 @@ class Split:
         for table in [self.train] if self.test is None else [self.train, self.test]:
             for values in (table.patients, *table.columns.values()):
                 digest.update(values.tobytes())
+            if isinstance(table, ImageTable):
+                digest.update(repr(table.pixels.shape).encode() + table.pixels.tobytes())
         return digest.hexdigest()
 
 
@@ -64,11 +68,11 @@ class RealRows:
     def read(
         cls, reading: Reading, holdout: Data | None, schema: Schema, target: str | None
     ) -> Self:
-        raw, table = _read(reading.data, reading, schema)
+        raw, table = _read(reading, schema)
         table = as_seen(table.where(table.usable))
         if holdout is None:
             return cls(table, None, target, schema)
-        raw_holdout, held_out = _read(holdout, reading, schema)
+        raw_holdout, held_out = _read(holdout_reading(reading, holdout), schema)
         shared = _shared_rows(raw, raw_holdout, schema.patient)
         if shared.any() and not reading.unattended:
             raise InputError(
@@ -86,7 +90,7 @@ class RealRows:
 
         A smaller size's patients are among a larger one's.
         """
-        places = _shuffled_places(self.table.patients)
+        places = shuffled_places(self.table.patients)
         if self.target is None or self.holdout is not None:
             return Split(self.table.where(places < size), self.holdout, self.target, self.stated)
         kept = 1 - HOLDOUT_SHARE
@@ -98,13 +102,24 @@ class RealRows:
         return Split(train, test, self.target, self.stated)
 
 
-def _read(data: Data, reading: Reading, schema: Schema) -> tuple[RawTable, Table]:
-    source = open_source(data, schema)
+def holdout_reading(reading: Reading, holdout: Data) -> Reading:
+    return replace(
+        reading, data=holdout, images=reading.images and replace(reading.images, part="test")
+    )
+
+
+def own_holdout(reading: Reading) -> Data | None:
+    """An .npz file of images may hold its own."""
+    return reading.data if reading.images and has_test_part(Path(str(reading.data))) else None
+
+
+def _read(reading: Reading, schema: Schema) -> tuple[RawTable, Table]:
+    source = gate.opened(reading, schema)
     raw = read_rows(source, reading.unattended)
-    table = Table.typed(raw, schema)
     if not reading.unattended:
-        refuse_faults(source.name, raw, table, reading.on_invalid)
-    elif not table.usable.any():  # others read this message, so it holds no count
+        return raw, gate.checked(source, raw, schema, reading.on_invalid)
+    table = gate.typed(raw, schema)
+    if not table.usable.any():  # others read this message, so it holds no count
         raise InputError(f"{source.name} has no valid row. `synthflow check` shows why.")
     return raw, table
 
@@ -122,7 +137,7 @@ def _shared_rows(first: RawTable, second: RawTable, patient: str | None) -> Mask
     return (in_second >= 0) & np.isin(in_second, in_first)
 
 
-def _shuffled_places(patients: Ints) -> Ints:
+def shuffled_places(patients: Ints) -> Ints:
     """For each row, how many rows come before its patient's, with the patients shuffled.
 
     The order is the same every time, so that a stopped study goes on with the same split.

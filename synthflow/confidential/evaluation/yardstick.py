@@ -33,7 +33,7 @@ class Yardstick:
             "corr": distances.correlation_error(self._real, synthetic, self._numeric),
         } | {f"tv{k}": distances.total_variation(real_codes, codes, k) for k in (1, 2, 3)}
         if self.prediction:
-            figures["tstr_excess"] = self.prediction.excess_of_table(synthetic, "linear")
+            figures |= self.prediction.figures(self.prediction.guesses("linear", synthetic))
             figures["tstr_trees_excess"] = self.prediction.excess_of_table(synthetic, "trees")
         answers = queries.answer(synthetic, self.partitions, self._numeric)
         return self.score_answers(answers).model_copy(update=figures)

@@ -8,6 +8,7 @@ from pydantic import Field
 from torch import nn
 
 from synthflow.public.images import ImageFormat
+from synthflow.public.predictors.decision import BALANCE
 from synthflow.public.predictors.encoders import Encoder, Records
 from synthflow.public.predictors.networks import Architecture
 from synthflow.public.predictors.predictor import Design
@@ -18,7 +19,7 @@ from synthflow.public.spec import Spec
 class LearnerSettings(Spec):
     cells: int | None = Field(None, ge=1, le=64)
     """Into how many ranges a numeric column is cut. By default it follows the noisy count and ε."""
-    balance: float = Field(0.5, ge=0, le=1)
+    balance: float = Field(BALANCE, ge=0, le=1)
     """How far rare classes are favoured: 0 aims at accuracy, and 1 at equal recall."""
 
     def image_encoder(self, images: ImageFormat) -> Encoder:

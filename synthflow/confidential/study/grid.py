@@ -14,16 +14,17 @@ from synthflow.confidential.evaluation.real import RealRows, Split
 from synthflow.confidential.evaluation.yardstick import Yardstick
 from synthflow.confidential.gate import Data, Reading, scrubbed
 from synthflow.confidential.study import methods
-from synthflow.confidential.study.methods import DIRECT_QUERIES, DIRECT_REGRESSION, Method
+from synthflow.confidential.study.methods import PRIVATE_LEARNERS, Method
 from synthflow.confidential.study.originals.environments import ensure_installed
 from synthflow.confidential.study.trial import Trial
 from synthflow.confidential.synthesizers.candidates import expand
 from synthflow.errors import InputError
-from synthflow.public.job import Choice, StudyRecipe
+from synthflow.public.job import StudyRecipe
 from synthflow.public.originals import ORIGINALS
 from synthflow.public.schema import Schema
 from synthflow.public.spec import Spec
 from synthflow.public.studies.runs import Cell
+from synthflow.public.train_job import NON_PRIVATE
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,7 +76,7 @@ def lay_out(
     """
     recipe.check_against(schema)
     recipe.check_goals()
-    entrants = expand(_with_baselines(recipe), partial(_entrant, recipe=recipe))
+    entrants = expand(recipe.methods, partial(_entrant, recipe=recipe))
 
     def plan() -> list[Planned]:
         real = RealRows.read(reading, holdout, schema, recipe.target)
@@ -87,17 +88,10 @@ def lay_out(
     return scrubbed(plan)
 
 
-def _with_baselines(recipe: StudyRecipe) -> list[Choice]:
-    named = {name for choice in recipe.synthesizers for name in choice}
-    baselines = [DIRECT_QUERIES, DIRECT_REGRESSION] if recipe.target else [DIRECT_QUERIES]
-    added: list[Choice] = [{name: {}} for name in baselines if name not in named]
-    return [*recipe.synthesizers, *(added if recipe.baselines else [])]
-
-
 def _entrant(name: str, settings: dict[str, Any], recipe: StudyRecipe) -> _Entrant:
     method = methods.find(name)
     parsed = method.settings.parse(settings, name)
-    if name == DIRECT_REGRESSION and recipe.target is None:
+    if name in (*PRIVATE_LEARNERS, NON_PRIVATE) and recipe.target is None:
         raise InputError(f"{name} needs a column to predict. Name it as `target`.")
     if name in ORIGINALS and recipe.scheduler is None:  # a cluster's workers have their own
         ensure_installed(ORIGINALS[name].tool)

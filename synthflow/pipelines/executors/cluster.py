@@ -5,7 +5,7 @@ disk, and no result holds a row.
 """
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -34,23 +34,39 @@ def cluster(
         yield _Cluster(client, task, batch_seconds)
 
 
+@contextmanager
+def named_workers(address: str, names: Sequence[str]) -> Iterator[dict[str, Executor]]:
+    """For each name an executor on that one worker."""
+    with _connect(Client, address) as client:
+        executors = {name: _Cluster(client, perform, 0, worker=name) for name in names}
+        if absent := [name for name, each in executors.items() if not each.slots(gpu=False)]:
+            raise InputError(
+                f"scheduler: no worker is named {' or '.join(map(repr, absent))}. Start each "
+                "site's with `dask worker --name SITE`."
+            )
+        yield dict(executors)
+
+
 @dataclass
 class _Cluster:
     client: Client
     task: Callable[[Batch], Done]
     batch_seconds: float
     death: type[Exception] = KilledWorker
+    worker: str | None = None
+    """The name of the only one to use."""
 
     def has_gpu(self) -> bool:
         return self._slots(gpu=True) > 0
 
     def slots(self, gpu: bool) -> int:
-        if not (slots := self._slots(gpu)):
+        if not (slots := self._slots(gpu)) and gpu:
             raise RunError("The last worker with a GPU has left. Start one, and run again.")
         return slots
 
     def submit(self, batch: Batch, gpu: bool) -> Future[Done]:
-        executor = self.client.get_executor(pure=False, resources={GPU: 1} if gpu else None)
+        resources, workers = {GPU: 1} if gpu else None, self.worker and [self.worker]
+        executor = self.client.get_executor(pure=False, resources=resources, workers=workers)
         with warnings.catch_warnings():
             # Dask would rather have the rows scattered, but then it could spill them.
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -60,6 +76,7 @@ class _Cluster:
         return sum(
             int(worker["resources"].get(GPU, 0) if gpu else worker["nthreads"])
             for worker in self._workers()
+            if self.worker in (None, worker["name"])
         )
 
     def _workers(self) -> list[dict[str, Any]]:

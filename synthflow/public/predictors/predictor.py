@@ -61,6 +61,14 @@ class Predictor:
         network.load_state_dict({name: torch.tensor(each) for name, each in self.weights.items()})
         return network
 
+    def predict(self, records: Records) -> Floats:
+        """As `estimates`. A table is encoded a part at a time, since its vectors are wide."""
+        if not isinstance(records, dict):
+            return self.estimates(self.design.inputs(records))
+        starts = range(0, len(next(iter(records.values()))), ROWS_AT_ONCE)
+        parts = ({k: each[at : at + ROWS_AT_ONCE] for k, each in records.items()} for at in starts)
+        return np.concatenate([self.estimates(self.design.inputs(part)) for part in parts])
+
     @torch.no_grad()
     def estimates(self, inputs: Floats) -> Floats:
         """(rows, classes) chances, or (rows,) numbers within the target's bounds."""

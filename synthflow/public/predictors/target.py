@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from synthflow.public.arrays import Floats, Ints
+from synthflow.public.predictors.decision import named
 
 
 @dataclass(frozen=True)
@@ -43,4 +43,4 @@ class Target:
         return self.mean + self.deviation * outputs[:, 0].numpy()
 
     def named(self, chances: Floats) -> Ints:
-        return np.argmax(chances / np.array(self.shares) ** self.balance, axis=1)
+        return named(chances, self.shares, self.balance)

@@ -85,6 +85,9 @@ class Trained:
     def manifest(self) -> ModelManifest:
         return ModelManifest.model_validate_json((self.public / MANIFEST_FILE).read_bytes())
 
+    def is_paid_by(self, charge_id: str | None) -> bool:
+        return (self.public / MANIFEST_FILE).is_file() and self.manifest.charge_id == charge_id
+
     @property
     def metrics(self) -> dict[str, Any]:
         """Exact figures on the holdout. They are confidential."""

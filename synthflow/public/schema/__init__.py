@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from synthflow.public.accounting import Epsilon
 from synthflow.public.documents import read_yaml
@@ -40,6 +40,7 @@ __all__ = [
     "PatientUnit",
     "Schema",
     "SchemaSource",
+    "Unit",
     "ValueColumn",
 ]
 
@@ -55,12 +56,24 @@ class PatientUnit(Spec):
     """How many rows of one patient are used. The noise grows in step with it."""
 
 
+def _one_kind_of_unit(unit: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    # Choosing the branch here gives one error where a union would give two.
+    if isinstance(unit, Mapping | PatientUnit):
+        return PatientUnit.model_validate(unit)
+    if unit != "row":
+        raise ValueError("should be `row` or `{patient: COLUMN, max_rows: 5}`.")
+    return validate(unit)
+
+
+Unit = Annotated[Literal["row"] | PatientUnit, WrapValidator(_one_kind_of_unit)]
+
+
 class Schema(Spec):
     """What is publicly known of a table."""
 
     name: Label = Field(pattern=r"^\S(.{0,198}\S)?$")
     """The ledger account that pays for these patients' releases, as in `name: admissions`."""
-    unit: Literal["row"] | PatientUnit
+    unit: Unit
     """Who is protected: `unit: {patient: COLUMN, max_rows: 5}`, or `unit: row` where nobody
     has two rows."""
     lifetime_epsilon: Epsilon = 10
@@ -71,16 +84,6 @@ class Schema(Spec):
     rules: tuple[Rule, ...] = ()
     """What holds in every synthetic row, as in `{order: [admitted, discharged]}` or
     `{if: {smoker: false}, then: {pack_years: 0}}`."""
-
-    @field_validator("unit", mode="wrap")
-    @classmethod
-    def _one_kind_of_unit(cls, unit: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        # Choosing the branch here gives one error where a union would give two.
-        if isinstance(unit, Mapping | PatientUnit):
-            return PatientUnit.model_validate(unit)
-        if unit != "row":
-            raise ValueError("should be `row` or `{patient: COLUMN, max_rows: 5}`.")
-        return validate(unit)
 
     @classmethod
     def conflicts(cls, content: Mapping[str, Any]) -> Iterator[Problem]:

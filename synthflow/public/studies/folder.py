@@ -14,6 +14,7 @@ from pydantic_core import to_json
 from synthflow.errors import InputError
 from synthflow.public.folders import new_file
 from synthflow.public.notebook import summary_html
+from synthflow.public.predictors.trained import CARD_FILE
 from synthflow.public.release import CSV_FILE, MANIFEST_FILE, REPORT_FILE, SHELVES
 from synthflow.public.studies.results import QUERY_COLUMNS, RESULT_COLUMNS, Results, Row
 from synthflow.public.studies.runs import Run
@@ -75,7 +76,7 @@ class Study:
     def claim(cls, folder: Path) -> "Study":
         """Mark the folder as a study's, before any figure is put there."""
         check_place(folder)
-        _write(folder / MARK_FILE, f"{MARK}\n")
+        write_confidential(folder / MARK_FILE, f"{MARK}\n")
         return cls(folder)
 
     def __repr__(self) -> str:
@@ -115,7 +116,7 @@ class Study:
         marked = {"confidential": MARK} | run.model_dump(mode="json")
         with suppress(OSError):  # writing will say what is wrong
             (self.folder / CELLS_FOLDER).mkdir(mode=0o700)  # its files' names are hashes of rows
-        _write(self._cell_file(fingerprint), json.dumps(marked))
+        write_confidential(self._cell_file(fingerprint), json.dumps(marked))
 
     def write(self, results: Results, report: Report) -> None:
         _write_csv(self.folder / RESULTS_FILE, RESULT_COLUMNS, results.runs)
@@ -123,8 +124,10 @@ class Study:
         _write_csv(self.folder / QUERIES_FILE, QUERY_COLUMNS, results.queries)
         heading = {"confidential": MARK, "title": report.title, "findings": report.findings}
         figures = {**heading, **report.figures, **vars(results)}
-        _write(self.folder / FIGURES_FILE, to_json(figures, inf_nan_mode="null").decode() + "\n")
-        _write(self.report, report.page)
+        write_confidential(
+            self.folder / FIGURES_FILE, to_json(figures, inf_nan_mode="null").decode() + "\n"
+        )
+        write_confidential(self.report, report.page)
 
     def _cell_file(self, fingerprint: str) -> Path:
         return self.folder / CELLS_FOLDER / f"{fingerprint}.json"
@@ -137,13 +140,14 @@ class Study:
 
 
 def _holds_release(folder: Path) -> bool:
-    """Whether it is a release, or a folder of them. A damaged one counts too."""
+    """Whether it is a release, a folder of them, or a trained model. A damaged one counts too."""
     is_one = any(folder.glob(MANIFEST_FILE)) and any(folder.glob(CSV_FILE))
+    is_one |= any(folder.glob(CARD_FILE))
     shelves = [folder / name for name in SHELVES.values()]
     return is_one or any(any(each.glob(f"[0-9]*Z-*/{MANIFEST_FILE}")) for each in shelves)
 
 
-def _write(path: Path, text: str) -> None:
+def write_confidential(path: Path, text: str) -> None:
     with new_file(path, mode=0o600) as staged:
         staged.write_text(text, encoding="utf-8")
 

@@ -23,6 +23,7 @@ RESULT_COLUMNS = (
     *("chi2", "avg_rmspe", "tstr_excess", "seconds", "peak_mb", "error"),
     *("privacy", "claimed_epsilon", "count_rmspe", "sum_rmspe", "histogram_rmspe"),
     *("tstr_trees_excess", "tv1", "tv2", "tv3", "corr", "rows", "invalid"),
+    *("accuracy", "f1", "auc"),
     *("device", "scoring_seconds", *_ATTACK_COLUMNS),
 )
 _GROUP = ("synthesizer", "epsilon", "size")
@@ -56,9 +57,12 @@ def _grouped(runs: Iterable[Run], *keys: str) -> Iterable[list[Run]]:
 
 
 def _best(settings: Iterable[Run]) -> Run | None:
-    """The lowest chi-squared wins. A regression has none, and goes by its own error."""
-    good = (run for run in settings if not run.error)
-    return min(good, key=lambda r: (r.scores.chi2 or 0, r.scores.tstr_excess or 0), default=None)
+    """The lowest chi-squared wins. A learner has none, and goes by its AUC or its error."""
+
+    def rank(run: Run) -> tuple[float, ...]:
+        return run.scores.chi2 or 0, -(run.scores.auc or 0), run.scores.tstr_excess or 0
+
+    return min((run for run in settings if not run.error), key=rank, default=None)
 
 
 def _run_row(run: Run, selected: bool) -> Row:

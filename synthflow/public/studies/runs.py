@@ -61,6 +61,10 @@ class Scores(Record):
     query_errors: QueryErrors = Field(default_factory=dict)
     tstr_excess: float | None = None
     tstr_trees_excess: float | None = None
+    accuracy: float | None = None
+    """Of a classifier, as are `f1` and `auc`. For a table, of a linear one trained on it."""
+    f1: float | None = None
+    auc: float | None = None
     tv1: float | None = None
     tv2: float | None = None
     tv3: float | None = None

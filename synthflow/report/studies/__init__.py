@@ -9,23 +9,28 @@ from synthflow.public.schema import Schema
 from synthflow.public.studies.folder import Report
 from synthflow.public.studies.results import Results, Row
 from synthflow.public.text import counted
+from synthflow.public.train_job import TrainJob
 from synthflow.report.pages import render
 from synthflow.report.studies.advice import advise, limits_of
 from synthflow.report.studies.curves import curves
-from synthflow.report.studies.figures import COSTS, ERRORS, TITLES, with_values
+from synthflow.report.studies.figures import ACCURACIES, COSTS, ERRORS, TITLES, with_values
 from synthflow.report.studies.leaks import Attacked, attacked
 from synthflow.report.wording import rounded
 
 
 def study_report(schema: Schema, recipe: StudyRecipe, results: Results) -> Report:
     sizes = list(dict.fromkeys(row["size"] for row in results.summary))
-    figures, limits = with_values((*ERRORS, *COSTS), results.summary), limits_of(recipe, results)
-    advice = [each for size in sizes if (each := advise(recipe, results, size))]
+    of_learners = isinstance(recipe, TrainJob)
+    errors = [each for each in ERRORS if each.key == "tstr_excess"] if of_learners else ERRORS
+    figures = with_values((*ACCURACIES, *errors, *COSTS), results.summary)
+    limits = {} if of_learners else limits_of(recipe, results)
+    advice = [each for size in sizes if not of_learners and (each := advise(recipe, results, size))]
     attacks = attacked(results.summary, recipe.delta)
     page = render(
         "study.html",
         name=schema.name,
         recipe=recipe,
+        of_learners=of_learners,
         results=results,
         figures=figures,
         titles=TITLES,

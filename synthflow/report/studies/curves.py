@@ -26,5 +26,6 @@ def curves(results: Results, size: int, figure: Figure, goal: float | None) -> P
         places = [epsilon] if epsilon else [epsilons[0], epsilons[-1]]
         lines[name] += [Point(place, row[key], *spread) for place in places]
     x = Scale({epsilon: f"{epsilon:g}" for epsilon in epsilons}, math.log)
-    y = Scale.logarithmic([*heights(lines), *filter(None, [goal])], figure.chart_floor)
+    values = [*heights(lines), *filter(None, [goal])]
+    y = Scale.logarithmic(values, figure.chart_floor) if figure.is_error else Scale.around(values)
     return Plot.of(lines, x, y, goal)

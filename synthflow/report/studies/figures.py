@@ -12,6 +12,8 @@ class Figure(NamedTuple):
     meaning: str
     chart_floor: float | None = None
     """The least value that its chart tells apart; None where it has no chart."""
+    is_error: bool = True
+    """An error's chart is logarithmic."""
 
 
 ERRORS = (
@@ -28,6 +30,17 @@ ERRORS = (
     Figure("tv2", "pair distance", "Total variation of two-column tables, from 0 to 1.", 0.001),
     Figure("corr", "correlation", "The mean absolute error of correlations between numbers."),
     Figure("chi2", "χ²", "Chi-squared on each column’s counts, summed. It picks among settings."),
+)
+ACCURACIES = (
+    Figure(
+        "auc",
+        "AUC",
+        "On held-out rows; for a synthesizer, of a linear model on its table.",
+        0,
+        False,
+    ),
+    Figure("f1", "F1", "Of the second of two classes, or the mean of more.", 0, False),
+    Figure("accuracy", "accuracy", "The share of held-out rows whose class is named.", 0, False),
 )
 COSTS = (
     Figure("seconds", "seconds", "For fitting and sampling.", 0.001),
