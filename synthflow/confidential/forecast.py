@@ -6,6 +6,7 @@ from synthflow.confidential.data.table import Table
 from synthflow.confidential.gate import bounded
 from synthflow.confidential.mechanisms.gaussian import Gaussian
 from synthflow.confidential.mechanisms.threshold import Threshold
+from synthflow.confidential.partitions.partitioned import Partitioned
 from synthflow.confidential.statistics.votes import Votes
 from synthflow.public import domains
 from synthflow.public.accounting import largest_rho, threshold_delta
@@ -29,7 +30,7 @@ def _open_columns(table: Table, epsilon: float, delta: float) -> Iterator[str]:
     columns = table.schema.open_columns
     for name, column in columns.items():
         rho = domains.rho_per_column(table.schema, largest_rho(epsilon, delta))
-        votes = Votes(table, name)
+        votes = Votes(Partitioned.of(table), name)
         if isinstance(column, NumericColumn):
             outcome = _bounds(votes, domains.Octaves(column), Gaussian(1, rho))
         else:

@@ -2,12 +2,13 @@
 
 import logging
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from synthflow.confidential.data.faults import refuse_faults
+from synthflow.confidential.data.faults import refuse_faults, refuse_unfit
 from synthflow.confidential.data.images import (
     ImageTable,
     RawImages,
@@ -16,12 +17,16 @@ from synthflow.confidential.data.images import (
 )
 from synthflow.confidential.data.opt_outs import staying
 from synthflow.confidential.data.raw import RawTable, Source
+from synthflow.confidential.data.shares import share_out
 from synthflow.confidential.data.sources import Data as Data
 from synthflow.confidential.data.sources import open_source, read_rows
 from synthflow.confidential.data.table import Table
 from synthflow.confidential.mechanisms.bounding import rows_to_keep
 from synthflow.confidential.mechanisms.budget import Budget
 from synthflow.confidential.oracle import Census, Oracle
+from synthflow.confidential.partitions.loading import Loaded
+from synthflow.confidential.partitions.partitioned import Partitioned
+from synthflow.confidential.partitions.workers import THIS_PROCESS, Workers
 from synthflow.errors import InputError, RunError, SynthflowError
 from synthflow.ledger import book, opt_outs
 from synthflow.ledger.book import Bill, Receipt
@@ -36,6 +41,7 @@ from synthflow.public.signal import refuse_boundless_noise
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
+Rows = TypeVar("Rows", Table, Partitioned)
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class Reading:
     """Others can see whether the run fails, so no row may decide that before the noise."""
     images: ImageFormat | None = None
     """Where `data` is the path of images."""
+    workers: Workers = THIS_PROCESS
+    """Who reads the table, and holds its rows."""
 
 
 def admit(
@@ -74,26 +82,25 @@ def scrubbed(work: Callable[[], Result]) -> Result:
     raise failure  # out here it has no link to the original, or to the rows in its frames
 
 
-def bounded(table: Table) -> Table:
+def bounded(table: Rows) -> Rows:
     """The table with no more than `max_rows` rows of any patient."""
     if table.schema.patient is None:
         return table
     return table.where(rows_to_keep(table.patients, table.schema.max_rows))
 
 
-def charged(reading: Reading, bill: Bill) -> tuple[Table, Receipt]:
+def charged(reading: Reading, bill: Bill) -> tuple[Partitioned, Receipt]:
     """The bounded table, once the bill is paid. A caller runs it `scrubbed`."""
     refuse_boundless_noise(bill.schema, min(bill.epsilons), bill.delta)
     book.ensure_affordable(bill)
     opted_out = opt_outs.of(bill.schema)
-    source = opened(reading, bill.schema)
+    sources = _shared_out(reading, bill.schema)
     if reading.unattended:
         receipt = book.charge(bill)
-        table = read_after_charge(source, bill.schema, opted_out)
-    else:
-        table = _read_for_curator(source, bill.schema, opted_out, reading.on_invalid)
-        receipt = book.charge(bill)
-    return bounded(table), receipt
+        with _charge_standing():
+            return bounded(_read(sources, reading, bill.schema, opted_out)), receipt
+    table = bounded(_read(sources, reading, bill.schema, opted_out))
+    return table, book.charge(bill)
 
 
 def opened(reading: Reading, schema: Schema) -> Source:
@@ -122,7 +129,7 @@ def _admit(
     table, receipt = charged(reading, bill)
     rhos = [largest_rho(epsilon, bill.delta) for epsilon in bill.epsilons]
     results: list[Result] = []
-    with progress("Measuring and fitting", sum(rhos)) as advance:
+    with _charge_standing(), progress("Measuring and fitting", sum(rhos)) as advance:
         for epsilon, rho in zip(bill.epsilons, rhos, strict=True):
             budget = Budget(rho, receipt.highest_order, advance, bill.threshold_delta)
             guarantee = Guarantee(epsilon=epsilon, delta=bill.delta, charge_id=receipt.charge.id)
@@ -138,17 +145,42 @@ def _admit(
     return results, receipt
 
 
-def _read_for_curator(
-    source: Source, schema: Schema, opted_out: Collection[str], on_invalid: OnInvalid
-) -> Table:
-    raw = read_rows(source)
-    return checked(source, raw, schema, on_invalid).where(staying(raw, schema, opted_out))
+def _shared_out(reading: Reading, schema: Schema) -> Sequence[Source]:
+    """What each worker is to read, once the header has passed and all can find their files."""
+    source, workers = opened(reading, schema), reading.workers
+    if workers is THIS_PROCESS:
+        return [source]
+    shares = share_out(reading.data, schema, workers.count())
+    workers.fetch([workers.submit(share.refuse_changed) for share in shares])
+    return shares
+
+
+def _read(
+    sources: Sequence[Source], reading: Reading, schema: Schema, opted_out: Collection[str]
+) -> Partitioned:
+    """Only a curator, who has not paid yet, is told of faults."""
+    first, unattended, on_invalid = sources[0], reading.unattended, reading.on_invalid
+    if reading.images:
+        raw = read_rows(first, unattended)
+        table = typed(raw, schema) if unattended else checked(first, raw, schema, on_invalid)
+        return Partitioned.of(table.where(staying(raw, schema, opted_out)))
+    loaded = Loaded(sources, schema, reading.workers, unattended)
+    if not unattended:
+        refuse_unfit(first.name, loaded.usable(), loaded.faults, on_invalid)
+    return loaded.without(opted_out)
 
 
 def read_after_charge(source: Source, schema: Schema, opted_out: Collection[str]) -> Table:
-    try:
+    with _charge_standing():
         raw = read_rows(source, unattended=True)
         return typed(raw, schema).where(staying(raw, schema, opted_out))
+
+
+@contextmanager
+def _charge_standing() -> Iterator[None]:
+    """An InputError would say that nothing was charged."""
+    try:
+        yield
     except InputError as error:
         raise RunError(*error.args, "The charge stands.") from None
 

@@ -5,8 +5,9 @@ one patient can move it, and adds the noise. No caller states a sensitivity or s
 """
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -17,8 +18,9 @@ from synthflow.confidential.mechanisms.budget import Budget
 from synthflow.confidential.mechanisms.exponential import Exponential
 from synthflow.confidential.mechanisms.gaussian import Gaussian
 from synthflow.confidential.mechanisms.threshold import Threshold
+from synthflow.confidential.partitions.partitioned import Partitioned
 from synthflow.confidential.statistics import moments, terms
-from synthflow.confidential.statistics.counts import Counter
+from synthflow.confidential.statistics.counts import Counter, OfRows
 from synthflow.confidential.statistics.statistic import Statistic
 from synthflow.confidential.statistics.votes import Votes
 from synthflow.confidential.training.plan import Plan
@@ -63,10 +65,11 @@ class Census:
 
 
 class Oracle:
-    def __init__(self, table: Table, budget: Budget) -> None:
+    def __init__(self, table: Table | Partitioned, budget: Budget) -> None:
         """Take the census and complete the schema, from the budget. `table` is already bounded."""
         self.rng = noise.public_generator()
         self._budget = budget
+        table = Partitioned.of(table) if isinstance(table, Table) else table
         self._answer_about(table)
         self.census = self._take_census(budget.rho)
         if table.schema.open_columns:
@@ -108,19 +111,19 @@ class Oracle:
 
     def count_lengths(self, embedding: Embedding, cuts: Floats, rho: float) -> Noisy:
         """(cuts + 1,): the rows by the length of their vectors, before those are shortened."""
-        return self._measure(moments.length_counts(self._columns, embedding, cuts), rho)
+        return self._sum(partial(moments.length_counts, embedding, cuts), embedding.columns, rho)
 
     def sum_vectors(self, embedding: Embedding, rho: float) -> Noisy:
         """(dimensions,): the sum of the rows' vectors."""
-        return self._measure(moments.vector_sum(self._columns, embedding), rho)
+        return self._sum(partial(moments.vector_sum, embedding), embedding.columns, rho)
 
     def sum_products(self, embedding: Embedding, rho: float) -> Noisy:
         """(dimensions, dimensions): the sum of each row's vector times itself."""
-        return self._measure(moments.product_sum(self._columns, embedding), rho)
+        return self._sum(partial(moments.product_sum, embedding), embedding.columns, rho)
 
     def sum_terms(self, probe: Probe, rho: float) -> Noisy:
         """(terms,): the sum of each of the probe's terms over the rows."""
-        return self._measure(terms.term_sums(self._columns, probe), rho)
+        return self._sum(partial(terms.term_sums, probe), self.schema.modelled, rho)
 
     def pick_pairs(
         self, layout: PairLayout, expected: Floats, handicaps: Floats, picks: int, rho: float
@@ -173,11 +176,13 @@ class Oracle:
         rows = self._counter.usable
         return Examples(rows, encoder, target, device, self._budget, self._measure, self.census)
 
-    def _answer_about(self, table: Table) -> None:
+    def _answer_about(self, table: Partitioned) -> None:
         self.schema: Schema = table.schema
         self._table = table
         self._counter = Counter(table)
-        self._columns = self._counter.usable.columns
+
+    def _sum(self, statistic: OfRows, columns: Iterable[str], rho: float) -> Noisy:
+        return self._measure(self._counter.summed(statistic, columns), rho)
 
     def _measure(self, statistic: Statistic, rho: float) -> Noisy:
         rows_each = 1 if statistic.per_patient else self.schema.max_rows
@@ -200,7 +205,7 @@ class Oracle:
         delta = self._budget.take_delta() / len(columns)
         found: dict[str, ValueColumn | None] = {}
         for name, column in columns.items():
-            votes = Votes(self._counter.usable, name)
+            votes = Votes(self._counter.parts, name)
             if isinstance(column, CategoryColumn):
                 found[name] = self._find_labels(column, votes, rho, delta)
             elif isinstance(column, NumericColumn):

@@ -7,7 +7,7 @@ import numpy as np
 
 from synthflow.confidential.oracle import Oracle
 from synthflow.public.accounting import largest_rho
-from synthflow.public.arrays import Columns, Floats
+from synthflow.public.arrays import Columns, Floats, length_of
 from synthflow.public.estimates import Measured
 from synthflow.public.focus import Focus
 from synthflow.public.guarantee import Guarantee
@@ -53,7 +53,7 @@ def measure_scorecard(
     schema = oracle.schema
     rhos = {part: share * oracle.rho for part, share in scorecard_shares(schema, target).items()}
     counts = count_cells(oracle, *place_counts(schema, tables, target), rhos["counts"])
-    scores = chi_squared(counts, tables)
+    scores = chi_squared(counts, tables, oracle.census.rows / length_of(tables[0]))
     best = tables[int(scores.argmin())]
     focus = Focus(schema, counts.axes, best, target)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synthflow.public.arrays import Columns, Floats, Stored
+from synthflow.public.arrays import Columns, Floats, Stored, zero_gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +27,10 @@ class Embedding:
 
     def scores(self, columns: Columns) -> Floats:
         """(rows, columns) standard scores, with a gap at 0. Each column is contiguous."""
-        scores = np.array([columns[name] for name in self.columns]).T
+        scores = np.array([columns[name] for name in self.columns], float).T
         scores -= self.centre
         scores /= self.scale
-        scores[np.isnan(scores)] = 0
-        return scores
+        return zero_gaps(scores)
 
     def within_reach(self, scores: Floats) -> Floats:
         return scores.clip(-self.reach, self.reach)
@@ -41,8 +40,12 @@ class Embedding:
 
 
 def shortened(vectors: Floats, radius: float) -> Floats:
-    """Each row scaled down to a length of at most `radius`."""
-    return vectors * (radius / np.maximum(lengths(vectors), radius))[:, None]
+    return vectors * shortening(vectors, radius)
+
+
+def shortening(vectors: Floats, radius: float) -> Floats:
+    """(rows, 1): what scales each row down to a length of at most `radius`."""
+    return (radius / np.maximum(lengths(vectors), radius))[:, None]
 
 
 def lengths(vectors: Floats) -> Floats:

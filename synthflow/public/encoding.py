@@ -10,6 +10,9 @@ import numpy as np
 
 from synthflow.public.arrays import Columns, Floats, Ints, Stored
 
+FEW_CUTS = 160
+"""Up to here, comparing with all of them beats a search, whose every step is a surprise."""
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
@@ -38,9 +41,21 @@ class Cells:
         return int(self.of_bin.max()) + 1
 
     def codes(self, values: Floats) -> Ints:
+        cuts, of_run = self._runs
+        return of_run.take(cuts_reached(cuts, values))
+
+    def counts(self, values: Floats) -> Ints:
+        """The values in each cell. Sorting them is far faster than finding each one's cell."""
+        cuts, of_run = self._runs
+        in_runs = np.diff(np.searchsorted(np.sort(values), cuts), prepend=0, append=len(values))
+        return np.bincount(of_run, in_runs, self.size).astype(np.int64)
+
+    @cached_property
+    def _runs(self) -> tuple[Floats, Ints]:
+        """Where the cell changes, and the cell before, between and after those places."""
         # NaN sorts after infinity, which gives gaps the last place.
-        cuts = np.append(self.edges[1:-1], np.inf)
-        return self.of_bin[np.searchsorted(cuts, values, side="right")]
+        cuts, changes = np.append(self.edges[1:-1], np.inf), np.flatnonzero(np.diff(self.of_bin))
+        return cuts[changes], self.of_bin[np.append(changes, -1)]
 
     def merged(self, groups: Ints) -> Self:
         """A coarser partition, given the group of each cell."""
@@ -70,7 +85,10 @@ class Marginal:
     def values(self, codes: Ints, rng: np.random.Generator) -> Floats:
         """A value for each row from within its cell, spread evenly over the cell's mass."""
         before = np.cumsum(self.cell_mass) - self.cell_mass
-        return self._quantiles(before[codes] + stratified(codes, rng) * self.cell_mass[codes])
+        order, groups, shares = _in_strata(codes, rng)
+        values = np.empty(len(codes))
+        values[order] = self._quantiles(before[groups] + shares * self.cell_mass[groups])
+        return values
 
     def evened(self, values: Floats, rng: np.random.Generator) -> Floats:
         """Numbers in the same order, spread evenly over the whole distribution."""
@@ -80,7 +98,7 @@ class Marginal:
         return evened
 
     def _quantiles(self, position: Floats) -> Floats:
-        """With the bins in the order of their cells."""
+        """With the bins in the order of their cells. Rising positions are found far faster."""
         bins = np.argsort(self.cells.of_bin, kind="stable")
         bins = bins[self.mass[bins] > 0]
         ends = np.cumsum(self.mass[bins])
@@ -93,16 +111,33 @@ class Marginal:
 
 def count_rows(axes: Sequence[Cells], columns: Columns) -> Floats:
     """The rows in each cell of a table that has an axis for each partition."""
+    if len(axes) == 1:
+        return axes[0].counts(columns[axes[0].column]).astype(float)
     return cross_table(axes, [cells.codes(columns[cells.column]) for cells in axes]).astype(float)
 
 
 def cross_table(axes: Sequence[Cells], codes: Sequence[Ints]) -> Ints:
-    flat = codes[0].astype(np.intp)
-    for cells, more in zip(axes[1:], codes[1:], strict=True):
-        flat *= cells.size
-        flat += more
     shape = [cells.size for cells in axes]
-    return np.bincount(flat, minlength=math.prod(shape)).reshape(shape)
+    return np.bincount(joint_codes(shape, codes), minlength=math.prod(shape)).reshape(shape)
+
+
+def joint_codes(shape: Sequence[int], codes: Sequence[Ints]) -> Ints:
+    """Each row's place in a flattened table of this shape, in as few bytes as will do."""
+    joint = codes[0].astype(np.min_scalar_type(math.prod(shape)))
+    for size, more in zip(shape[1:], codes[1:], strict=True):
+        joint *= size
+        joint += more.astype(joint.dtype, copy=False)
+    return joint
+
+
+def cuts_reached(cuts: Floats, values: Floats) -> Ints:
+    """How many of the rising cuts are at most each value. NaN is beyond them all."""
+    if len(cuts) > FEW_CUTS:
+        return np.searchsorted(cuts, values, side="right")
+    reached, doubles = np.full(len(values), len(cuts), np.uint8), np.asarray(values, float)
+    for cut in cuts:
+        reached -= (doubles < cut).view(np.uint8)
+    return reached
 
 
 def stratified(groups: Ints, rng: np.random.Generator) -> Floats:
@@ -111,8 +146,17 @@ def stratified(groups: Ints, rng: np.random.Generator) -> Floats:
     Even spacing removes most sampling noise. The order must be fresh for every column, or the
     columns would be correlated through it.
     """
-    sizes = np.bincount(groups)
-    order = np.argsort(groups + rng.random(len(groups)) / 2)
-    ranks = np.empty(len(groups))
-    ranks[order] = np.arange(len(groups)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    return (ranks + rng.random(len(sizes))[groups]) / sizes[groups]
+    order, _, shares = _in_strata(groups, rng)
+    by_row = np.empty(len(groups))
+    by_row[order] = shares
+    return by_row
+
+
+def _in_strata(groups: Ints, rng: np.random.Generator) -> tuple[Ints, Ints, Floats]:
+    """The rows by group and else at random, with the group and the rising number of each."""
+    sizes, shuffled = np.bincount(groups), rng.permutation(len(groups))
+    small = groups.astype(np.min_scalar_type(len(sizes)))  # which NumPy sorts without comparing
+    order = shuffled[np.argsort(small[shuffled], kind="stable")]
+    first = np.cumsum(sizes) - sizes - rng.random(len(sizes))
+    shares = (np.arange(len(groups)) - first.repeat(sizes)) / sizes.repeat(sizes)
+    return order, np.arange(len(sizes)).repeat(sizes), shares

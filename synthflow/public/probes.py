@@ -5,14 +5,15 @@ far that table is from them. Terms are worked out cell by cell and never by a ma
 whose rounding could depend on the other rows.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from synthflow.public.arrays import Columns, Floats, Stored
+from synthflow.public.arrays import Columns, Floats, Stored, chunks, zero_gaps
 from synthflow.public.encoding import Cells
+from synthflow.public.threads import on_threads
 
 CHUNK_ROWS = 2**14
 TAIL = 0.02
@@ -60,8 +61,8 @@ class Averages:
         return np.where(self.highs > self.lows, reach, 1)
 
     def terms(self, rows: Columns) -> Floats:
-        values = np.column_stack([rows[name] for name in self.columns])
-        return np.nan_to_num((values.clip(self.lows, self.highs) - self.means) / self.units)
+        values = np.array([rows[name] for name in self.columns], float).T
+        return zero_gaps((values.clip(self.lows, self.highs) - self.means) / self.units)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ class Links:
 
     def terms(self, rows: Columns) -> Floats:
         scores = [each.scores(rows) for each in self.halves]
-        return np.column_stack([scores[i] * scores[j] for i, j in self.pairs])
+        return np.array([scores[i] * scores[j] for i, j in self.pairs]).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,14 +159,9 @@ class Predictor:
 Probe = Averages | Links | Predictor
 
 
-def chunks(columns: Columns) -> Iterator[Columns]:
-    """The table a few rows at a time, and at least once."""
-    for start in range(0, max(len(next(iter(columns.values()))), 1), CHUNK_ROWS):
-        yield {name: values[start : start + CHUNK_ROWS] for name, values in columns.items()}
-
-
 def synthetic_sums(probe: Probe, synthetic: Columns) -> Floats:
-    return np.sum([probe.terms(chunk).sum(axis=0) for chunk in chunks(synthetic)], axis=0)
+    sums = on_threads(lambda rows: probe.terms(rows).sum(axis=0), chunks(synthetic, CHUNK_ROWS))
+    return np.sum(list(sums), axis=0)
 
 
 def _known(values: Floats) -> Floats:

@@ -64,7 +64,7 @@ class Ruling:
 
     def _floor(self, name: str, rows: Columns) -> Floats:
         """The latest of the columns that it follows; its own min where all of them are gaps."""
-        latest = np.fmax.reduce([rows[earlier] for earlier in self._demands[name].earlier])
+        latest = np.fmax.reduce([rows[each] for each in self._demands[name].earlier], dtype=float)
         return np.where(np.isnan(latest), self._followers[name].limits[0], latest)
 
     def _distance_column(self, name: str) -> IntegerColumn | NumberColumn:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -62,6 +62,20 @@ class Scorecard:
     repairs: Floats
     """(columns, 2) noisy counts of invalid cells and of clamped ones."""
     repairs_sigma: float
+
+
+def centred_on(synthetic: Columns, scorecard: Scorecard, schema: Schema) -> Scorecard:
+    """A report reads averages as departures from its own table's, so move them onto this one's."""
+    if (sums := scorecard.averages) is None:
+        return scorecard
+    old, rows, counts = sums.probe, scorecard.rows, scorecard.counts
+    new = old.centred_on(synthetic)
+    last_cells = dict(zip(schema.modelled, (each[-1] for each in counts.columns), strict=True))
+    gaps = np.array([last_cells[name] * schema.modelled[name].nullable for name in old.columns])
+    shifts = old.means - new.means
+    values = (sums.values * old.units + (rows.value - gaps) * shifts) / new.units
+    sigmas = np.hypot(sums.sigma * old.units, np.hypot(rows.sigma, counts.sigma) * shifts)
+    return replace(scorecard, averages=Sums(new, values, float(np.max(sigmas / new.units))))
 
 
 def shown(column: NumericColumn, value: float) -> str:

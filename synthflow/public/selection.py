@@ -50,10 +50,13 @@ def contested_pairs(axes: Sequence[Axis], tables: Sequence[Columns]) -> list[tup
     return sorted(pairs, key=disagreement, reverse=True)[: max(LEAST_PAIRS, len(axes) // 2)]
 
 
-def chi_squared(counts: Counts, tables: Sequence[Columns]) -> Floats:
-    """One figure for each candidate's table. The noise's own share is taken off each cell."""
+def chi_squared(counts: Counts, tables: Sequence[Columns], weight: float = 1) -> Floats:
+    """One figure for each candidate's table, each of whose rows stands for `weight` real ones.
+
+    The noise's own share is taken off each cell.
+    """
     noisy = np.concatenate([each.ravel() for each in (*counts.columns, *counts.pairs)])
-    expected = np.array([expected_counts(counts, table) for table in tables])
+    expected = weight * np.array([expected_counts(counts, table) for table in tables])
     excess = (noisy - expected) ** 2 - counts.sigma**2
     return (excess / variances(expected.mean(axis=0), counts.sigma)).sum(axis=1)
 

@@ -1,7 +1,7 @@
 """Columns of numbers and codes as Arrow tables, DataFrames, and CSV or Parquet files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from synthflow.errors import InputError
-from synthflow.public.arrays import Columns, Floats
+from synthflow.public.arrays import Columns, Floats, length_of
 from synthflow.public.schema import CategoryColumn, IdColumn, Schema, ValueColumn
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _NEEDS_QUOTES = r'[",;\t\r\n]'
 
 def to_arrow(schema: Schema, columns: Columns, first_id: int = 1) -> pa.Table:
     """The table with the schema's types and labels, and with fresh ids."""
-    rows = len(next(iter(columns.values())))
+    rows = length_of(columns)
     return pa.table(
         {
             name: _fresh_ids(first_id, rows)
@@ -36,6 +36,15 @@ def to_arrow(schema: Schema, columns: Columns, first_id: int = 1) -> pa.Table:
             for name, column in schema.columns.items()
         }
     )
+
+
+def as_arrow_batches(schema: Schema, batches: Iterable[Columns]) -> Iterator[pa.Table]:
+    """As `to_arrow`, with ids that run on from one batch to the next."""
+    first_id = 1
+    for batch in batches:
+        table = to_arrow(schema, batch, first_id)
+        first_id += len(table)
+        yield table
 
 
 def to_pandas(table: pa.Table) -> "pd.DataFrame":
@@ -82,7 +91,7 @@ def _fresh_ids(first: int, rows: int) -> pa.Array:
 
 
 def _typed(column: ValueColumn, values: Floats) -> pa.Array:
-    array = pa.array(values, pa.float64(), mask=np.isnan(values))
+    array = pa.array(values, pa.float64(), from_pandas=True)
     if isinstance(column, CategoryColumn):
         return pa.DictionaryArray.from_arrays(array.cast(pa.int32()), pa.array(column.labels))
     if column.type == "date":

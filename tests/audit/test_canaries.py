@@ -36,7 +36,7 @@ def test_no_command_shows_a_cell(cli, planted, home, caplog, command, on_invalid
 
 @pytest.mark.parametrize(("owner", "step"), [(Table, "typed"), (Oracle, "count")])
 def test_a_crash_loses_its_text_its_cause_and_its_frames(planted, monkeypatch, owner, step):
-    monkeypatch.setattr(owner, step, lambda *_: int(canaries.WORD))
+    monkeypatch.setattr(owner, step, lambda *_, **__: int(canaries.WORD))
     with pytest.raises(synthflow.RunError, match="Internal error: ValueError") as raised:
         synthflow.release(planted.job, on_invalid="repair")
 

@@ -46,13 +46,19 @@ def a_vote_for_each_row(patch):
     patch.setattr(votes, "rows_to_keep", lambda patients, _: np.ones(len(patients), bool))
 
 
+def spellings_of(cast):
+    return cast._rows.total(lambda partition: partition.cells(cast._name).spellings)
+
+
 def labels_of_rows_that_were_left_out(patch):
-    after(patch, votes.Votes, "by_label", lambda by, self: dict.fromkeys(self._spellings, 0) | by)
+    after(
+        patch, votes.Votes, "by_label", lambda by, self: dict.fromkeys(spellings_of(self), 0) | by
+    )
 
 
 def the_spelling_of_a_rare_variant(patch):
     def respelled(column, _oracle, _column, cast, *_):
-        spellings = {spelling.upper(): spelling for spelling in cast._spellings}
+        spellings = {spelling.upper(): spelling for spelling in spellings_of(cast)}
         values = tuple(spellings.get(label, label) for label in column.values)
         return column.model_copy(update={"values": values})
 
@@ -70,7 +76,7 @@ def codes_by_place_among_all_labels(patch):
 
 def an_exact_bound(patch):
     def exact(schema, oracle):
-        highest = float(oracle._columns["cost"].max())
+        highest = float(oracle._counter.usable.columns["cost"].max())
         cost = schema.columns["cost"].model_copy(update={"max": highest})
         return schema.model_copy(update={"columns": schema.columns | {"cost": cost}})
 

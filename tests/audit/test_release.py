@@ -7,11 +7,13 @@ import pytest
 
 import synthflow
 from synthflow.confidential import gate
+from synthflow.confidential.data import limits
 from synthflow.confidential.data.table import Table
 from synthflow.confidential.mechanisms.budget import Budget
 from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.statistics.counts import Counter
 from synthflow.confidential.synthesizers.columns import bins
+from synthflow.pipelines.release import tier
 from tests import tables
 from tests.audit.replay import LeakError, audit
 
@@ -47,10 +49,27 @@ def test_so_does_a_report_that_tests_predictions(target):
     assert audit(run, max_rows=3, neighbours=neighbours).largest_move == pytest.approx(1)
 
 
+def test_so_does_a_release_of_a_table_too_large_for_one_partition(monkeypatch):
+    monkeypatch.setattr(limits, "CELLS_AT_ONCE", 16 * 400)
+    monkeypatch.setattr(tier, "TRIAL_CELLS", 2000)
+
+    def run(data, schema, out):
+        header, *lines = data.read_bytes().splitlines(keepends=True)
+        for part in range(3):  # from the end, so that the neighbour's rows stay the first
+            end = len(lines) - 500 * part
+            rows = lines[end - 500 if part < 2 else 0 : end]
+            data.with_name(f"part-{9 - part}.csv").write_bytes(header + b"".join(rows))
+        options = {"synthesizer": ["mosaic", "independent"], "on_invalid": "repair"}
+        synthflow.release(data.with_name("part-*.csv"), schema, 3, out=out, **options)
+
+    neighbours = ["extreme values", "a bad cell"]
+    assert audit(run, max_rows=3, neighbours=neighbours).largest_move == pytest.approx(1)
+
+
 def after(patch, owner, name, change):
     """Pass a function's result, and then its arguments, through `change`."""
     original = getattr(owner, name)
-    patch.setattr(owner, name, lambda *arguments: change(original(*arguments), *arguments))
+    patch.setattr(owner, name, lambda *given, **named: change(original(*given, **named), *given))
 
 
 def exact_row_count(patch):
@@ -61,14 +80,17 @@ def exact_row_count(patch):
 
 
 def labels_from_the_data(patch):
-    def with_seen_labels(table, raw, schema):
-        seen = tuple(sorted({*schema.columns["ward"].values, *raw.columns["ward"].to_pylist()}))
-        columns = schema.columns | {
-            "ward": schema.columns["ward"].model_copy(update={"values": seen})
-        }
+    seen = set()
+    after(patch, Table, "typed", lambda t, raw, _: seen.update(raw.column("ward").to_pylist()) or t)
+
+    def with_seen_labels(table, _before):
+        schema = table.schema
+        labels = tuple(sorted({*schema.columns["ward"].values, *seen}))
+        ward = schema.columns["ward"].model_copy(update={"values": labels})
+        columns = schema.columns | {"ward": ward}
         return replace(table, schema=schema.model_copy(update={"columns": columns}))
 
-    after(patch, Table, "typed", with_seen_labels)
+    after(patch, gate, "bounded", with_seen_labels)
 
 
 def bounds_from_the_data(patch):
@@ -110,7 +132,9 @@ def exact_counts_in_the_report(patch):
 
 def exact_sums_in_the_report(patch):
     def exact(noisy, oracle, probe, _rho):
-        return replace(noisy, values=probe.terms(oracle._columns).sum(axis=0), sigma=0.1)
+        return replace(
+            noisy, values=probe.terms(oracle._counter.usable.columns).sum(axis=0), sigma=0.1
+        )
 
     after(patch, Oracle, "sum_terms", exact)
 

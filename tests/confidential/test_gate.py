@@ -3,8 +3,8 @@
 import pytest
 
 import synthflow
-from synthflow.confidential import gate
 from synthflow.confidential.mechanisms import noise
+from synthflow.confidential.partitions import loading
 from tests import tables
 from tests.audit import canaries
 
@@ -33,13 +33,13 @@ def test_the_charge_is_stored_before_any_noise(clinic, monkeypatch):
 
 
 def test_an_unattended_run_pays_before_it_reads_a_row(clinic, monkeypatch):
-    seen = note_charges_at(gate, "read_rows", monkeypatch)
+    seen = note_charges_at(loading, "read_batches", monkeypatch)
     tables.release_unattended(clinic.data, clinic.schema, clinic.out)
     assert seen == [1]
 
 
 def test_a_refused_run_reads_no_row(clinic, monkeypatch):
-    seen = note_charges_at(gate, "read_rows", monkeypatch)
+    seen = note_charges_at(loading, "read_batches", monkeypatch)
     synthflow.set_budget("clinic", 0.5)
     with pytest.raises(synthflow.BudgetError):
         synthflow.release(clinic.job)

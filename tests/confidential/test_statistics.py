@@ -1,11 +1,13 @@
 """One row moves each statistic by no more than its sensitivity, and some row nearly that far."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from synthflow.confidential.partitions.partitioned import Partitioned
 from synthflow.confidential.statistics import moments, terms
 from synthflow.confidential.statistics.counts import Counter
 from synthflow.public.embedding import Embedding
@@ -41,8 +43,12 @@ class Unruly(Averages):
         return super().terms(rows) * [1e9, -np.inf]
 
 
+def of_rows(statistic, *question):
+    return lambda counter: counter.summed(partial(statistic, *question), counter.usable.cells), 2
+
+
 def summed(probe):
-    return lambda counter: terms.term_sums(counter.usable.columns, probe), 2
+    return of_rows(terms.term_sums, probe)
 
 
 STATISTICS = {
@@ -55,12 +61,9 @@ STATISTICS = {
     "repairs": (Counter.repairs, 2),
     "tables": (lambda counter: counter.tables([[AGE], [BMI], [AGE, BMI]]), 2),
     "pairs": (lambda counter: counter.pair_errors(LAYOUT, np.full((9, 9), 3.4)), np.inf),
-    "vectors": (lambda counter: moments.vector_sum(counter.usable.columns, EMBEDDING), 2),
-    "products": (lambda counter: moments.product_sum(counter.usable.columns, EMBEDDING), 2),
-    "lengths": (
-        lambda counter: moments.length_counts(counter.usable.columns, EMBEDDING, np.ones(1)),
-        2,
-    ),
+    "vectors": of_rows(moments.vector_sum, EMBEDDING),
+    "products": of_rows(moments.product_sum, EMBEDDING),
+    "lengths": of_rows(moments.length_counts, EMBEDDING, np.ones(1)),
 }
 
 
@@ -74,6 +77,6 @@ def neighbours():
 
 @pytest.mark.parametrize(("statistic", "norm"), STATISTICS.values(), ids=STATISTICS)
 def test_the_sensitivity_is_true_and_tight(neighbours, statistic, norm):
-    base, *others = [statistic(Counter(table)) for table in neighbours]
+    base, *others = [statistic(Counter(Partitioned.of(table))) for table in neighbours]
     largest = max(np.linalg.norm(np.ravel(each.values - base.values), norm) for each in others)
     assert 0.99 * base.sensitivity <= largest <= base.sensitivity

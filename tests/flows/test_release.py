@@ -82,7 +82,7 @@ def test_the_flow_repairs_instead_of_stopping_and_stores_no_cell(flow, prefect, 
 
 
 def test_a_crash_that_quotes_a_cell_is_stored_without_it(flow, prefect, clinic, monkeypatch):
-    monkeypatch.setattr(Table, "typed", lambda *_: int(canaries.WORD))
+    monkeypatch.setattr(Table, "typed", lambda *_, **__: int(canaries.WORD))
     state = flow(str(clinic.job), return_state=True)
 
     assert state.is_failed()

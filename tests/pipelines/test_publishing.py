@@ -118,7 +118,7 @@ def ages_read(monkeypatch):
     ages, bounded = [], gate.bounded
 
     def spy(table):
-        ages[:] = table.columns["age"]
+        ages[:] = table.gathered().columns["age"]
         return bounded(table)
 
     monkeypatch.setattr(gate, "bounded", spy)

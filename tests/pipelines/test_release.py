@@ -1,5 +1,7 @@
 """Several candidates, and several ε, inside one release."""
 
+import json
+
 import pytest
 
 import synthflow
@@ -91,3 +93,15 @@ def test_real_rows_are_never_written_among_releases(tmp_path):
     release(tmp_path, 1, "independent")
     with pytest.raises(synthflow.InputError, match="holds releases"):
         synthflow.check(tables.frame(), tables.schema(), out=tmp_path / "latest" / "clean.csv")
+
+
+def test_a_table_longer_than_its_trial_is_what_the_report_describes(clinic, monkeypatch):
+    monkeypatch.setattr("synthflow.pipelines.release.tier.TRIAL_CELLS", 2000)
+    release = synthflow.release(clinic.job)
+    figures, table = json.loads((release.folder / "report.json").read_text()), release.table
+    [age] = [each["average"] for each in figures["queries"] if each["column"] == "age"]
+
+    assert len(table) == release.manifest.rows > 1500
+    assert table["patient"].is_unique
+    assert age["synthetic"] == pytest.approx(table["age"].clip(*age["caps"]).mean())
+    assert {sum(each["synthetic"]) for each in figures["tables"]["columns"]} == {len(table)}

@@ -1,6 +1,7 @@
 import json
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import synthflow
@@ -53,3 +54,14 @@ def test_batches_make_one_table_with_distinct_ids(folder, tmp_path, monkeypatch)
     tables.assert_valid(table, tables.COLUMNS)
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "t.parquet"), table)
     assert len(table) == 100
+
+
+def test_a_seed_gives_the_same_rows_on_any_number_of_threads(folder, monkeypatch):
+    monkeypatch.setattr(models, "BATCH_ROWS", 40)
+    model, drawn = synthflow.load(folder), []
+    for threads in 1, 4:
+        monkeypatch.setattr(pa, "cpu_count", lambda threads=threads: threads)
+        drawn.append(model.sample(400, seed=1))
+
+    pd.testing.assert_frame_equal(*drawn)
+    assert drawn[0]["cost"].nunique() > 300

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from synthflow.confidential.data.cells import plain_ids
+from synthflow.confidential.data.ids import plain_ids
 from synthflow.confidential.data.raw import RawTable
 from synthflow.public.arrays import Mask, Stored
 from synthflow.public.schema import Schema

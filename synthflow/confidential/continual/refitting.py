@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from synthflow.confidential.continual.nights import trees_rho
 from synthflow.confidential.continual.questions import CHOOSING_SHARE
 from synthflow.confidential.continual.running import RecallingOracle
-from synthflow.confidential.continual.scorecard import centred_on
 from synthflow.confidential.continual.state import State
 from synthflow.confidential.data.table import Table
 from synthflow.confidential.gate import refuse_broken
@@ -16,7 +15,7 @@ from synthflow.confidential.synthesizers.mosaic.fitting import Settings, refit
 from synthflow.public.arrays import Columns
 from synthflow.public.guarantee import Guarantee
 from synthflow.public.models.model import Model, draw
-from synthflow.public.scorecard import Scorecard
+from synthflow.public.scorecard import Scorecard, centred_on
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,8 @@
 It has no predictor: one that was trained on that table would say nothing of a later one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
-
-import numpy as np
 
 from synthflow.confidential import scoring
 from synthflow.confidential.oracle import Oracle
@@ -15,7 +13,7 @@ from synthflow.public.estimates import Measured
 from synthflow.public.focus import Focus
 from synthflow.public.probes import Averages, Links
 from synthflow.public.schema import Schema
-from synthflow.public.scorecard import Axis, Scorecard, Sums
+from synthflow.public.scorecard import Axis, Scorecard
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +50,3 @@ class Placement:
             repairs=repairs.values,
             repairs_sigma=repairs.sigma,
         )
-
-
-def centred_on(synthetic: Columns, scorecard: Scorecard, schema: Schema) -> Scorecard:
-    """A report reads averages as departures from its own table's, so move them onto tonight's."""
-    if (sums := scorecard.averages) is None:
-        return scorecard
-    old, rows, counts = sums.probe, scorecard.rows, scorecard.counts
-    new = old.centred_on(synthetic)
-    last_cells = dict(zip(schema.modelled, (each[-1] for each in counts.columns), strict=True))
-    gaps = np.array([last_cells[name] * schema.modelled[name].nullable for name in old.columns])
-    shifts = old.means - new.means
-    values = (sums.values * old.units + (rows.value - gaps) * shifts) / new.units
-    sigmas = np.hypot(sums.sigma * old.units, np.hypot(rows.sigma, counts.sigma) * shifts)
-    return replace(scorecard, averages=Sums(new, values, float(np.max(sigmas / new.units))))

@@ -1,6 +1,7 @@
 """Typing one column's cells. Each distinct cell is read once, by the schema and nothing else."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -46,8 +47,14 @@ class TypedCells:
     spellings: tuple[str, ...] = ()
     """What the values stand for, in a category whose labels the schema leaves out."""
 
-    def take(self, rows: Ints) -> "TypedCells":
-        return TypedCells(self.values.take(rows), self.flaws.take(rows), self.spellings)
+    @classmethod
+    def joined(cls, parts: Sequence["TypedCells"]) -> "TypedCells":
+        spellings = tuple(sorted({spelling for part in parts for spelling in part.spellings}))
+        values = np.concatenate([cls._respelled(part, spellings) for part in parts], dtype=float)
+        return cls(values, np.concatenate([part.flaws for part in parts]), spellings)
+
+    def take(self, rows: Ints | slice) -> "TypedCells":
+        return TypedCells(self.values[rows], self.flaws[rows], self.spellings)
 
     def moved_to(self, values: Floats, flaw: Flaw) -> "TypedCells":
         """Cells that change get the flaw. One that could not be read stays invalid."""
@@ -61,8 +68,16 @@ class TypedCells:
             return self.moved_to(self.values.clip(column.min, column.max), Flaw.CLAMPED)
         text = pa.array(self.spellings, pa.string())
         codes = _label_codes(text, read_numbers(text, "."), column)
-        or_gap = np.append(np.nan_to_num(codes, nan=stand_in(column)), np.nan)
-        return TypedCells(or_gap[np.nan_to_num(self.values, nan=-1).astype(int)], self.flaws)
+        return TypedCells(self._recoded(np.nan_to_num(codes, nan=stand_in(column))), self.flaws)
+
+    def _respelled(self, spellings: tuple[str, ...]) -> Floats:
+        """The values as places among more spellings."""
+        if not self.spellings:
+            return self.values
+        return self._recoded(np.asarray(pc.index_in(pa.array(self.spellings), pa.array(spellings))))
+
+    def _recoded(self, of_spelling: Floats) -> Floats:
+        return np.append(of_spelling, np.nan)[np.nan_to_num(self.values, nan=-1).astype(int)]
 
 
 def read_cells(cells: pa.ChunkedArray, column: ValueColumn, decimal_mark: str) -> TypedCells:
@@ -109,7 +124,8 @@ def _read_text(text: pa.Array, column: ValueColumn, decimal_mark: str) -> TypedC
     if column.is_open:
         return _as_spelled(text, gaps, column)
     codes = _label_codes(text, numbers, column)
-    return _judge(codes, (gaps & np.isnan(codes)) | _among(text, column.missing), column)
+    unread = np.isnan(codes)
+    return _judge(codes, (gaps & unread) | _among(text, column.missing), column, unread)
 
 
 def spelled_alike(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -133,34 +149,25 @@ def _as_spelled(text: pa.Array, gaps: Mask, column: LabelColumn) -> TypedCells:
     gaps = gaps | np.array([not cell for cell in cells], bool)
     labels = {cell for cell, gap in zip(cells, gaps, strict=True) if not (gap or SPOILT in cell)}
     places = {label: place for place, label in enumerate(sorted(labels))}
-    typed = _judge(np.array([places.get(cell, np.nan) for cell in cells], float), gaps, column)
-    return replace(typed, spellings=tuple(places))
-
-
-def patient_numbers(cells: pa.ChunkedArray) -> Ints:
-    """Patients numbered as they first appear; -1 where the id is missing."""
-    ids, which = plain_ids(cells)
-    return pc.dictionary_encode(ids).indices.fill_null(-1).to_numpy().take(which)
-
-
-def plain_ids(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
-    """The distinct cells in one spelling for each id, null if missing, and which each row holds.
-
-    Spellings such as `p7` and `"P7"`, or `007` and `7.0`, are one patient: two would each be
-    protected alone.
-    """
-    text, which = distinct_text(cells)
-    ids = pc.utf8_trim(pc.utf8_lower(pc.utf8_normalize(text, "NFKD")), f" '\"{SPOILT}")
-    ids = pc.replace_substring_regex(ids, r"^0*([0-9]+)(?:[.,]0*)?$", r"\1")
-    return pc.if_else(_among(ids, GAP_WORDS), None, ids), which
+    codes = np.array([places.get(cell, np.nan) for cell in cells], float)
+    return replace(_judge(codes, gaps, column, np.isnan(codes)), spellings=tuple(places))
 
 
 def distinct_text(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """The distinct cells as trimmed text, and which of them each row holds."""
-    text = cells if cells.type == pa.string() else cells.cast(pa.large_string())
-    encoded = pc.dictionary_encode(text.fill_null("")).combine_chunks()
-    distinct = encoded.dictionary.cast(pa.large_string())
-    return pc.utf8_trim_whitespace(distinct), encoded.indices.to_numpy()
+    codable = cells if _is_codable(cells.type) else cells.cast(pa.large_string())
+    encoded = pc.dictionary_encode(codable).combine_chunks()
+    distinct, which = encoded.dictionary.cast(pa.large_string()), encoded.indices
+    if which.null_count:
+        which = which.cast(pa.int32()).fill_null(len(distinct))
+        distinct = pa.concat_arrays([distinct, pa.array([""], distinct.type)])
+    return pc.utf8_trim_whitespace(distinct), which.to_numpy().astype(np.intp)
+
+
+def _is_codable(kind: pa.DataType) -> bool:
+    """Whether cells are equal just if their text is, so that only distinct ones need spelling."""
+    tests = pa.types.is_string, pa.types.is_dictionary, pa.types.is_boolean, pa.types.is_integer
+    return any(test(kind) for test in tests)
 
 
 def _holds_numbers(kind: pa.DataType) -> bool:
@@ -173,6 +180,8 @@ def _among(text: pa.Array, words: tuple[str, ...]) -> Mask:
 
 
 def _is_gap_code(numbers: Floats, column: ValueColumn) -> Mask:
+    if not column.missing:
+        return np.zeros(len(numbers), bool)
     codes = pa.array(column.missing, pa.string())
     if isinstance(column, DateColumn):
         return np.isin(numbers, read_dates(codes, column, ".")[0])
@@ -181,17 +190,21 @@ def _is_gap_code(numbers: Floats, column: ValueColumn) -> Mask:
 
 def _judge_numbers(values: Floats, gaps: Mask, column: NumericColumn) -> TypedCells:
     gaps = gaps | _is_gap_code(values, column)
-    readable = np.isfinite(values) & ((column.type == "number") | (values == np.rint(values)))
-    clamped = np.where(readable, values.clip(*column.limits), np.nan)
-    typed = _judge(clamped, gaps, column)
+    readable = np.isfinite(values)
+    if column.type != "number":
+        readable &= values == np.rint(values)
+    clamped = values.clip(*column.limits)
+    typed = _judge(clamped, gaps, column, ~readable)
     typed.flaws[readable & ~gaps & (clamped != values)] = Flaw.CLAMPED
     return typed
 
 
-def _judge(values: Floats, gaps: Mask, column: ValueColumn) -> TypedCells:
-    flaws = np.where(np.isnan(values), Flaw.UNREADABLE, Flaw.NONE).astype(np.int8)
-    flaws[gaps] = Flaw.NONE if column.nullable else Flaw.UNEXPECTED_GAP
-    return TypedCells(np.where(gaps, np.nan, values), flaws)
+def _judge(values: Floats, gaps: Mask, column: ValueColumn, unread: Mask) -> TypedCells:
+    """It changes `values`. Gaps are common and fall at random, so nothing branches on them."""
+    of_gap = Flaw.NONE if column.nullable else Flaw.UNEXPECTED_GAP
+    flaws = gaps * np.int8(of_gap) + (unread & ~gaps) * np.int8(Flaw.UNREADABLE)
+    values[(gaps | unread) & ~np.isnan(values)] = np.nan
+    return TypedCells(values, flaws)
 
 
 def _label_codes(text: pa.Array, numbers: Floats, column: LabelColumn) -> Floats:

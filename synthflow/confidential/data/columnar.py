@@ -1,17 +1,21 @@
 """Parquet files and DataFrames: tables whose columns come with types."""
 
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from synthflow.confidential.data.headers import Wanted
-from synthflow.confidential.data.limits import SizeLimit
-from synthflow.confidential.data.raw import RawTable, Source, text_column
+from synthflow.confidential.data.joining import joined
+from synthflow.confidential.data.limits import SizeLimit, rows_at_once
+from synthflow.confidential.data.raw import Places, RawTable, Source, on_distinct, text_column
 from synthflow.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow.parquet
 
 
 class ParquetFile(Source):
@@ -22,6 +26,8 @@ class ParquetFile(Source):
         fields = pyarrow.parquet.read_schema(path)
         places = wanted.places(fields.names, self.name)
         self._stored = {name: fields.names[place] for name, place in places.items()}
+        self._labelled = [stored for name, stored in self._stored.items() if wanted.labels(name)]
+        """These stay coded. A dictionary may hold labels of no row, so open columns do not."""
         if nested := [name for name, i in places.items() if pa.types.is_nested(fields.types[i])]:
             cure = "Export it with one value in each cell."
             raise InputError(
@@ -29,13 +35,24 @@ class ParquetFile(Source):
             )
 
     def read(self, limit: SizeLimit) -> RawTable:
+        return joined(list(self.batches(limit)))
+
+    def batches(self, limit: SizeLimit) -> Iterator[RawTable]:
         import pyarrow.parquet
 
-        with pyarrow.parquet.ParquetFile(self.name) as file:
+        before = 0
+        options = {"read_dictionary": self._labelled, "pre_buffer": False}
+        with pyarrow.parquet.ParquetFile(self.name, **options) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             limit.enforce(self.name, file.metadata.num_rows, sum(g.total_byte_size for g in groups))
-            table = file.read(list(self._stored.values()))
-        return RawTable({name: _decoded(table[stored]) for name, stored in self._stored.items()})
+            for table in _runs_of_rows(file, list(self._stored.values())):
+                columns = {name: self._cells(table, each) for name, each in self._stored.items()}
+                yield RawTable(columns, find_places=partial(Places.counted, len(table), before))
+                before += len(table)
+
+    def _cells(self, table: pa.Table, stored: str) -> pa.ChunkedArray:
+        cells = table[stored]
+        return on_distinct(_decoded, cells) if stored in self._labelled else _decoded(cells)
 
 
 class Frame(Source):
@@ -52,6 +69,14 @@ class Frame(Source):
     def read(self, limit: SizeLimit) -> RawTable:
         limit.enforce(self.name, len(self._frame))
         return RawTable({k: _to_arrow(self._frame.iloc[:, i]) for k, i in self._places.items()})
+
+
+def _runs_of_rows(file: "pyarrow.parquet.ParquetFile", columns: list[str]) -> Iterator[pa.Table]:
+    """At least one, so that the columns have their types whether or not there are rows."""
+    if not file.metadata.num_rows:
+        yield file.read(columns)
+    for batch in file.iter_batches(rows_at_once(len(columns)), columns=columns):
+        yield pa.Table.from_batches([batch])
 
 
 def _to_arrow(series: "pd.Series") -> pa.ChunkedArray:

@@ -35,7 +35,7 @@ def holds_dates(kind: pa.DataType) -> bool:
 def stored_dates(cells: pa.ChunkedArray, column: DateColumn) -> Floats:
     """The values of a date or timestamp column, by the clock of its own time zone."""
     if pa.types.is_date32(cells.type):
-        return cells.cast(pa.int32()).cast(pa.float64()).to_numpy() * DAY // column.step
+        return cells.cast(pa.int32()).cast(pa.float64()).to_numpy() * (DAY // column.step)
     if getattr(cells.type, "tz", None):
         cells = pc.local_timestamp(cells)
     ticks = cells.cast(pa.int64()).fill_null(0).to_numpy()
@@ -76,6 +76,8 @@ def _by_first_fit(text: pa.Array, formats: tuple[str, ...]) -> Floats:
     seconds = np.full(len(text), np.nan)
     for date_format in formats:
         unread = np.flatnonzero(np.isnan(seconds))
+        if not len(unread):
+            break
         parts = pc.extract_regex(text.take(unread), pattern_of(date_format))
         seconds[unread[parts.is_valid().to_numpy(zero_copy_only=False)]] = _seconds(
             parts.drop_null()

@@ -15,6 +15,7 @@ import pyarrow.csv
 
 from synthflow.confidential.data.headers import HEADER_WITHIN_LINES, Candidate, Wanted
 from synthflow.confidential.data.limits import SizeLimit
+from synthflow.confidential.data.marks import Marks, just_after, just_before
 from synthflow.confidential.data.quotes import LONGEST_ROW_BYTES, SPOILT, Quoting
 from synthflow.confidential.data.raw import Places, RawTable, Source
 from synthflow.errors import InputError
@@ -55,7 +56,12 @@ class DelimitedFile(Source):
 
     def _measure(self, limit: SizeLimit) -> None:
         """Before any of it is held: a small file can unpack into more than memory holds."""
-        limit.enforce(self.name, unpacked_bytes=self._path.stat().st_size)
+        stored = self._path.stat().st_size
+        limit.enforce(self.name, unpacked_bytes=stored)
+        with pa.input_stream(self._path, compression_of(self._path)) as stream:
+            is_packed = isinstance(stream, pa.CompressedInputStream)
+        if not is_packed and stored <= limit.rows * self._width:  # a cell takes a byte at least
+            return
         lines = size = 0
         with self._stream() as stream:
             while block := stream.read(BLOCK_BYTES):
@@ -88,14 +94,16 @@ class DelimitedFile(Source):
 
     def _pieces(self) -> Iterator[bytes]:
         """Runs of whole rows. From the first odd quote on, a line end may be within a row."""
-        quoting, blocks = (
-            Quoting(self._separator),
-            map(self._long_lines_made_ragged, self._blocks()),
-        )
-        for piece in blocks:
+        quoting = Quoting(self._separator)
+        blocks = map(self._long_lines_made_ragged, self._blocks())
+        for piece in map(Marks, blocks):
             if not quoting.is_plain(piece):
-                piece = quoting.without_strays(b"".join([piece, *blocks]), self._width)
-            yield piece if self._keeps_blank_rows else _blank_rows_emptied(piece, self._separator)
+                piece = Marks(quoting.without_strays(b"".join([piece.text, *blocks]), self._width))
+            yield (
+                piece.text
+                if self._keeps_blank_rows
+                else _blank_rows_emptied(piece, self._separator)
+            )
 
     def _parse(self, piece: bytes) -> tuple[pa.Table, int]:
         """The wanted columns, and the count of ragged lines."""
@@ -169,19 +177,16 @@ def _split(line: str, separator: str) -> list[str]:
         return []
 
 
-def _blank_rows_emptied(rows: bytes, separator: str) -> bytes:
+def _blank_rows_emptied(rows: Marks, separator: str) -> bytes:
     """Spreadsheets save an empty row as a line of separators."""
     if not _may_have_blank_rows(rows, separator):
-        return rows
+        return rows.text
     blank = re.compile(rb'\n(?:[%s \t]|""(?=[^"]))+(?![^\r\n])' % re.escape(separator.encode()))
-    return blank.sub(b"\n", b"\n" + rows)[1:]
+    return blank.sub(b"\n", b"\n" + rows.text)[1:]
 
 
-def _may_have_blank_rows(rows: bytes, separator: str) -> bool:
+def _may_have_blank_rows(rows: Marks, separator: str) -> bool:
     """A look at how each line starts, which spares most files the search."""
-    octets = np.frombuffer(b"\n%s\n\n" % rows, np.uint8)
-    ends = np.flatnonzero(octets[:-2] == ord("\n"))
-    first = octets[1:][ends].tobytes()
-    if b'"' in first and b'"' in octets[2:][ends].tobytes():
-        return True
-    return any(blank in first for blank in f"{separator} \t".encode())
+    quotes = rows.of(b'"')
+    blanks = rows.of(f"{separator} \t".encode()) | quotes & just_before(quotes)
+    return bool(np.any(just_after(rows.of(b"\n")) & blanks))

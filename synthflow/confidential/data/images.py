@@ -20,7 +20,7 @@ from synthflow.confidential.data.limits import SizeLimit
 from synthflow.confidential.data.raw import Places, RawTable, Source, damaged, text_column
 from synthflow.confidential.data.table import Table
 from synthflow.errors import InputError
-from synthflow.public.arrays import Columns, Mask, Pixels
+from synthflow.public.arrays import Columns, Ints, Mask, Pixels
 from synthflow.public.images import LABEL, ImageFormat
 from synthflow.public.job import refuse_url
 from synthflow.public.schema import LabelColumn, Schema
@@ -46,8 +46,12 @@ class ImageTable(Table):
         table = Table.typed(raw, schema)
         return cls(schema, table.cells, np.where(raw.broken, -1, table.patients), pixels=raw.pixels)
 
-    def where(self, keep: Mask) -> Self:
-        return self if keep.all() else replace(super().where(keep), pixels=self.pixels[keep])
+    def take(self, rows: Ints | slice) -> Self:
+        return replace(super().take(rows), pixels=self.pixels[rows])
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        pixels = np.concatenate([part.pixels for part in (self, *others)])
+        return replace(super().followed_by(others), pixels=pixels)
 
 
 def records_of(table: Table) -> Columns | Pixels:

@@ -10,6 +10,8 @@ from synthflow.confidential.data.quotes import SPOILT
 from synthflow.errors import InputError
 
 LONGEST_CELL_BYTES = 10_000
+CELLS_AT_ONCE = 2**23
+"""Enough for the time to go to the rows rather than to the calls."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class SizeLimit:
 SIZE_LIMIT = SizeLimit()
 NO_SIZE_LIMIT = SizeLimit(math.inf, math.inf)
 """For runs whose failure others can see: one patient could tip a table over any limit."""
+
+
+def rows_at_once(columns: int) -> int:
+    return CELLS_AT_ONCE // max(columns, 16)
 
 
 def with_long_cells_spoilt(cells: pa.ChunkedArray) -> pa.ChunkedArray:

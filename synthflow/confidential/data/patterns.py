@@ -1,14 +1,17 @@
 """Several files as one table, named by a pattern such as `visits/*.csv`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
 from os.path import lexists
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from synthflow.confidential.data.cells import spelled_alike
-from synthflow.confidential.data.limits import SizeLimit
+from synthflow.confidential.data.joining import joined
+from synthflow.confidential.data.limits import SizeLimit, rows_at_once
 from synthflow.confidential.data.raw import Places, RawTable, Source
 from synthflow.errors import InputError
 from synthflow.public.folders import exists
@@ -57,38 +60,41 @@ class JoinedFiles(Source):
             )
 
     def read(self, limit: SizeLimit) -> RawTable:
-        tables: list[RawTable] = []
-        rows = size = 0
-        for part in self._parts:
-            tables.append(part.read(limit))
-            rows += len(tables[-1])
-            size += sum(cells.nbytes for cells in tables[-1].columns.values())
-            limit.enforce(self.name, rows, size)
-        shared = [name for name in tables[0].columns if all(name in t.columns for t in tables)]
-        if not shared:
+        raw = joined(list(self._tables(limit)))
+        if not raw.columns:
             raise InputError(
                 f"The files of {self.name} have no column in common. Check the pattern."
             )
-        return RawTable(
-            {name: _joined([table.columns[name] for table in tables]) for name in shared},
-            self.decimal_mark,
-            sum(table.ragged for table in tables),
-            lambda: self._places(tables),
-            tables[0].descriptions,
-        )
+        return raw
 
-    def _places(self, tables: Sequence[RawTable]) -> Places:
-        places = [table.places() for table in tables]
-        files = [f" of {Path(part.name).name}" for part in self._parts]
-        rows, ragged = [], []
-        for within, file in zip(places, files, strict=True):
-            rows.append(np.strings.add(within.of_rows.astype(str), file))
-            ragged.append(np.strings.add(within.of_ragged.astype(str), file))
-        return Places(places[0].word, np.concatenate(rows), np.concatenate(ragged))
+    def batches(self, limit: SizeLimit) -> Iterator[RawTable]:
+        """Small files are joined only if that changes no type, since other rows decide it."""
+        for _, alike in groupby(self._tables(limit), _types):
+            run, rows = [], 0
+            for table in alike:
+                run.append(table)
+                rows += len(table)
+                if 2 * rows >= rows_at_once(len(table.columns)):
+                    yield joined(run)
+                    run, rows = [], 0
+            if run:
+                yield joined(run)
+
+    def _tables(self, limit: SizeLimit) -> Iterator[RawTable]:
+        rows = size = 0
+        for part in self._parts:
+            for table in part.batches(limit):
+                rows += len(table)
+                size += sum(cells.nbytes for cells in table.columns.values())
+                limit.enforce(self.name, rows, size)
+                yield replace(table, find_places=partial(_in_file, part.name, table.places))
 
 
-def _joined(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
-    """Where the files' types differ, text holds them all, and reads as each type would."""
-    if len({part.type for part in parts}) > 1:
-        parts = [spelled_alike(part).cast(pa.large_string()) for part in parts]
-    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+def _types(table: RawTable) -> list[pa.DataType]:
+    return [cells.type for cells in table.columns.values()]
+
+
+def _in_file(path: str, find_places: Callable[[], Places]) -> Places:
+    within, file = find_places(), f" of {Path(path).name}"
+    named = (np.strings.add(each.astype(str), file) for each in (within.of_rows, within.of_ragged))
+    return Places(within.word, *named)

@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 
+from synthflow.confidential.data.marks import Marks, between, just_after, just_before
+
 SPOILT = "\N{REPLACEMENT CHARACTER}"
 LONGEST_ROW_BYTES = 2**29
 
@@ -33,19 +35,16 @@ class Quoting:
         is_whole = 0 < len(row) <= LONGEST_ROW_BYTES and not self._joins_rows(row)
         return row if is_whole else _matched(_LINE, text, start)
 
-    def is_plain(self, lines: bytes) -> bool:
+    def is_plain(self, lines: Marks) -> bool:
         """Whether all quotes wrap whole cells of one line, so that each line is a row."""
-        if b'"' not in lines:
+        if b'"' not in lines.text:
             return True
-        octets = np.frombuffer(b"\n%s\n" % lines, np.uint8)
-        marks = np.flatnonzero((octets == ord('"')) | (octets == ord("\n")) | (octets == ord("\r")))
-        quotes = np.flatnonzero(octets[marks] == ord('"'))
-        opening, closing = quotes[::2], quotes[1::2]
-        if not np.array_equal(opening + 1, closing):  # a line ends between them
-            return False
-        outside = octets[np.append(marks[opening] - 1, marks[closing] + 1)].tobytes()
+        quotes = lines.of(b'"')
+        quoted = between(quotes)
         # A doubled quote closes one pair and opens the next.
-        return not outside.translate(None, self._separator + b'\r\n"')
+        borders = lines.of(self._separator + b'\r\n"')
+        at_border = quoted & just_after(borders) | ~quoted & just_before(borders)
+        return not np.any(quotes & ~at_border | quoted & lines.of(b"\r\n"))
 
     def without_strays(self, body: bytes, width: int) -> bytes:
         """Spoil each cell that opens a quote and does not close it within a row of this width."""

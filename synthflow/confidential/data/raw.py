@@ -1,7 +1,8 @@
 """What every reader delivers: the wanted columns, not yet typed."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,6 +22,10 @@ class Places:
     of_rows: NDArray[Any]
     of_ragged: NDArray[Any] = field(default_factory=lambda: np.empty(0, int))
 
+    @classmethod
+    def counted(cls, rows: int, before: int = 0) -> "Places":
+        return cls("row", np.arange(rows) + before + 1)
+
 
 @dataclass(frozen=True, repr=False)
 class RawTable:
@@ -39,8 +44,10 @@ class RawTable:
         """Whatever the name's letter case and spacing."""
         return {fold_name(key): cells for key, cells in self.columns.items()}[fold_name(name)]
 
-    def places(self) -> Places:
-        return self.find_places() if self.find_places else Places("row", np.arange(len(self)) + 1)
+    @property
+    def places(self) -> Callable[[], Places]:
+        """What finds them. It holds no cell, so it may outlive the table."""
+        return self.find_places or partial(Places.counted, len(self))
 
 
 class Source(Protocol):
@@ -51,6 +58,10 @@ class Source(Protocol):
 
     def read(self, limit: SizeLimit) -> RawTable: ...
 
+    def batches(self, limit: SizeLimit) -> Iterator[RawTable]:
+        """The rows in at least one run, for callers that need not hold all raw cells at once."""
+        yield self.read(limit)
+
 
 def text_column(cells: Iterable[object]) -> pa.ChunkedArray:
     """Each cell as text, so that none can decide the column's type, or fail it."""
@@ -59,6 +70,17 @@ def text_column(cells: Iterable[object]) -> pa.ChunkedArray:
         return as_utf8(cell if isinstance(cell, bytes) else str(cell).encode(errors="replace"))
 
     return pa.chunked_array([[b"" if c is None else text(c) for c in cells]], pa.large_string())
+
+
+def on_distinct(
+    change: Callable[[pa.ChunkedArray], pa.ChunkedArray], cells: pa.ChunkedArray
+) -> pa.ChunkedArray:
+    """A change of each cell's text. Where the cells are codes, it is made to their dictionary."""
+    if not pa.types.is_dictionary(cells.type):
+        return change(cells)
+    coded = cells.combine_chunks()
+    dictionary = change(pa.chunked_array([coded.dictionary])).combine_chunks()
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(coded.indices, dictionary, safe=False)])
 
 
 def damaged(name: str) -> InputError:

@@ -1,5 +1,6 @@
 """The typed table, and the fixed rule that repairs it."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,11 +9,15 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from synthflow.confidential.data.cells import Flaw, TypedCells, patient_numbers, read_cells
+from synthflow.confidential.data.cells import Flaw, TypedCells, read_cells
+from synthflow.confidential.data.ids import patient_numbers
 from synthflow.confidential.data.raw import RawTable
 from synthflow.public.arrays import Columns, Ints, Mask
 from synthflow.public.ruling import Ruling
-from synthflow.public.schema import Schema
+from synthflow.public.schema import NumericColumn, Schema, ValueColumn
+
+LARGEST_SINGLE = 2**24
+"""Single precision holds every whole number up to here."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,21 +30,24 @@ class Table:
     """Whose row each is; -1 where the id is missing. Under `unit: row`, the row's own number."""
 
     @classmethod
-    def typed(cls, raw: RawTable, schema: Schema) -> Self:
+    def typed(cls, raw: RawTable, schema: Schema, packed: bool = False) -> Self:
+        """`packed` saves memory, but arithmetic on the values must first make them doubles."""
+        cells = _room_for(len(raw), schema, packed)
+
+        def fill(name: str, column: ValueColumn) -> TypedCells:
+            read = read_cells(raw.columns[name], column, raw.decimal_mark)
+            cells[name].values[:], cells[name].flaws[:] = read.values, read.flaws
+            return replace(cells[name], spellings=read.spellings)
+
         # Arrow works outside the interpreter lock.
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
             patients = threads.submit(_patients, raw, schema)
-            reading = {
-                name: threads.submit(read_cells, raw.columns[name], column, raw.decimal_mark)
-                for name, column in schema.modelled.items()
-            }
-        cells = {name: future.result() for name, future in reading.items()}
-        return cls(schema, cells, patients.result()).mended()
+            filled = threads.map(fill, schema.modelled, schema.modelled.values())
+        return cls(schema, dict(zip(cells, filled, strict=True)), patients.result()).mended()
 
     @classmethod
     def empty(cls, schema: Schema) -> Self:
-        cells = {name: TypedCells(np.empty(0), np.empty(0, np.int8)) for name in schema.modelled}
-        return cls(schema, cells, np.empty(0, int))
+        return cls(schema, _room_for(0, schema), np.empty(0, int))
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -54,15 +62,21 @@ class Table:
         usable = self.patients >= 0
         for name, column in self.schema.modelled.items():
             if not column.nullable:
-                usable &= self.cells[name].flaws < Flaw.UNREADABLE
+                usable &= self.cells[name].flaws < Flaw.UNREADABLE.value
         return usable
 
     def where(self, keep: Mask) -> Self:
-        if keep.all():
-            return self
-        rows = np.flatnonzero(keep)
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+    def take(self, rows: Ints | slice) -> Self:
         cells = {name: cells.take(rows) for name, cells in self.cells.items()}
         return replace(self, cells=cells, patients=self.patients[rows])
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        """With the rows of further parts of the same table, and with doubles for all values."""
+        parts = [self, *others]
+        cells = {name: TypedCells.joined([p.cells[name] for p in parts]) for name in self.cells}
+        return replace(self, cells=cells, patients=np.concatenate([p.patients for p in parts]))
 
     def within(self, schema: Schema) -> Self:
         """The same rows under a completed schema: only its columns, labels and bounds."""
@@ -89,6 +103,25 @@ class Table:
             if mended[name] is not cells.values
         }
         return replace(self, cells=self.cells | cells)
+
+
+def _room_for(rows: int, schema: Schema, packed: bool = False) -> dict[str, TypedCells]:
+    """In a few large blocks, which the system hands out far faster than many small ones."""
+    is_single = {name: packed and _fits_single(c) for name, c in schema.modelled.items()}
+    singles = iter(np.empty((sum(is_single.values()), rows), np.float32))
+    doubles = iter(np.empty((len(is_single) - sum(is_single.values()), rows)))
+    flaws = iter(np.empty((len(is_single), rows), np.int8))
+    return {
+        name: TypedCells(next(singles if single else doubles), next(flaws))
+        for name, single in is_single.items()
+    }
+
+
+def _fits_single(column: ValueColumn) -> bool:
+    """The schema alone decides whether single precision holds all its values exactly."""
+    if isinstance(column, NumericColumn):
+        return column.places == 0 and max(-column.min, column.max) <= LARGEST_SINGLE
+    return not column.is_open
 
 
 def _patients(raw: RawTable, schema: Schema) -> Ints:

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from synthflow.public.arrays import Columns, Floats, Ints
-from synthflow.public.probes import chunks
+from synthflow.public.arrays import Columns, Floats, Ints, chunks
 from synthflow.public.schema import NumericColumn, Schema
 
 MOST_LABELS = 50
 """Of a column's labels, only the commonest are told apart."""
+CHUNK_ROWS = 2**14
 BLOCK = 256
 """Persons at a time, so that their distances to a chunk of rows stay small in memory."""
 
@@ -31,7 +31,7 @@ class Space:
         """For each person, a row's number. The column `without` is not looked at."""
         points = self._points(persons, without)
         least, found, start = np.full(len(points), np.inf), np.zeros(len(points), int), 0
-        for chunk in chunks(table):
+        for chunk in chunks(table, CHUNK_ROWS):
             rows = self._points(chunk, without)
             for block in np.array_split(np.arange(len(points)), math.ceil(len(points) / BLOCK)):
                 scores = _remoteness(points[block], rows)

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from synthflow.confidential import gate
-from synthflow.confidential.data.cells import patient_numbers
+from synthflow.confidential.data.ids import patient_numbers
 from synthflow.confidential.data.images import ImageTable, has_test_part
 from synthflow.confidential.data.raw import RawTable
 from synthflow.confidential.data.sources import Data, read_rows

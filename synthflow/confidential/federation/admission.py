@@ -45,6 +45,6 @@ def admit_split(
         table, receipt = gate.charged(reading, bill)
         rho = largest_rho(bill.epsilons[0], bill.delta)
         budget = Budget(rho, receipt.highest_order, lambda _: None, bill.threshold_delta)
-        return split_among(lines, table, budget, target, skewed), receipt
+        return split_among(lines, table.gathered(), budget, target, skewed), receipt
 
     return gate.scrubbed(admit)

@@ -5,40 +5,37 @@ depend on a row's place in the table, and so on which other rows are there.
 """
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from synthflow.confidential.statistics.statistic import Statistic
 from synthflow.public.arrays import Columns, Floats
-from synthflow.public.embedding import Embedding, lengths, shortened
+from synthflow.public.embedding import Embedding, lengths, shortening
 
 GRID = 2**11
-"""Steps to one radius."""
+"""Steps to one radius. Sums of 2³⁰ products of such steps are exact."""
 LARGEST = 2**19
-"""Of a factor in a product, so that sums of 2¹⁵ products are exact."""
-CHUNK_ROWS = 2**15
+"""Of a factor in mixing, so that sums over 2¹⁵ columns are exact."""
 
 
-def vector_sum(columns: Columns, embedding: Embedding) -> Statistic:
+def vector_sum(embedding: Embedding, rows: Columns) -> Statistic:
     """A row adds its vector."""
-    sums = sum(chunk.sum(axis=0).astype(np.int64) for chunk in _bounded(columns, embedding))
-    return Statistic(np.asarray(sums), _longest(embedding), embedding.radius / GRID)
+    sums = _bounded(embedding, rows).sum(axis=0).astype(np.int64)
+    return Statistic(sums, _longest(embedding), embedding.radius / GRID)
 
 
-def product_sum(columns: Columns, embedding: Embedding) -> Statistic:
+def product_sum(embedding: Embedding, rows: Columns) -> Statistic:
     """A row adds its vector's outer product, whose Euclidean size is the squared length."""
-    sums = sum((chunk.T @ chunk).astype(np.int64) for chunk in _bounded(columns, embedding))
-    return Statistic(np.asarray(sums), _longest(embedding) ** 2, (embedding.radius / GRID) ** 2)
+    vectors = _bounded(embedding, rows)
+    sums = (vectors.T @ vectors).astype(np.int64)
+    return Statistic(sums, _longest(embedding) ** 2, (embedding.radius / GRID) ** 2)
 
 
-def length_counts(columns: Columns, embedding: Embedding, cuts: Floats) -> Statistic:
+def length_counts(embedding: Embedding, cuts: Floats, rows: Columns) -> Statistic:
     """A row adds 1 between the two cuts that its vector's full length lies between."""
-    places = [
-        np.searchsorted(np.sort(cuts) * GRID / embedding.radius, lengths(chunk))
-        for chunk in _on_grid(columns, embedding)
-    ]
-    return Statistic(np.bincount(np.concatenate(places), minlength=len(cuts) + 1), 1)
+    steps = np.sort(cuts) * GRID / embedding.radius
+    places = np.searchsorted(steps, lengths(_on_grid(embedding, rows)))
+    return Statistic(np.bincount(places, minlength=len(cuts) + 1), 1)
 
 
 def _longest(embedding: Embedding) -> float:
@@ -46,19 +43,24 @@ def _longest(embedding: Embedding) -> float:
     return GRID + math.sqrt(embedding.mixing.shape[1]) / 2 + 1
 
 
-def _bounded(columns: Columns, embedding: Embedding) -> Iterator[Floats]:
-    return (np.rint(shortened(chunk, GRID)) for chunk in _on_grid(columns, embedding))
+def _bounded(embedding: Embedding, rows: Columns) -> Floats:
+    vectors = _on_grid(embedding, rows)
+    vectors *= shortening(vectors, GRID)
+    return np.rint(vectors, out=vectors)
 
 
-def _on_grid(columns: Columns, embedding: Embedding) -> Iterator[Floats]:
-    """Unshortened vectors in steps of the grid: one chunk of rows at a time, and at least one."""
+def _on_grid(embedding: Embedding, rows: Columns) -> Floats:
+    """(rows, dimensions) unshortened vectors in steps of the grid. Each dimension is contiguous."""
     mixing_step = np.abs(embedding.mixing).max() / LARGEST
-    mixing = _whole(embedding.mixing / mixing_step)
-    for start in range(0, max(len(columns[embedding.columns[0]]), 1), CHUNK_ROWS):
-        chunk = {name: columns[name][start : start + CHUNK_ROWS] for name in embedding.columns}
-        scores = _whole(embedding.within_reach(embedding.scores(chunk)) * GRID)
-        yield _whole(scores @ mixing * (mixing_step / embedding.radius))
+    mixing = _make_whole(embedding.mixing / mixing_step)
+    scores = embedding.scores(rows)
+    scores *= GRID
+    _make_whole(scores, min(embedding.reach * GRID, LARGEST))
+    vectors = (mixing.T @ scores.T).T
+    vectors *= mixing_step / embedding.radius
+    return _make_whole(vectors)
 
 
-def _whole(values: Floats) -> Floats:
-    return np.rint(values.clip(-LARGEST, LARGEST))
+def _make_whole(values: Floats, largest: float = LARGEST) -> Floats:
+    """In place, which halves the time of a large table."""
+    return np.rint(values.clip(-largest, largest, out=values), out=values)

@@ -1,15 +1,19 @@
 """Filling a release's folder."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from synthflow.ledger.book import Receipt
 from synthflow.pipelines.release.tier import Tier
+from synthflow.public.arrays import chunks
 from synthflow.public.datapackage import write_datapackage
 from synthflow.public.guarantee import Balance, Charge
+from synthflow.public.models.model import BATCH_ROWS
 from synthflow.public.night import Night
 from synthflow.public.release import CSV_FILE, PARQUET_FILE, Manifest
-from synthflow.public.tables import to_arrow, write_table
+from synthflow.public.tables import as_arrow_batches, write_table
+from synthflow.public.threads import on_threads
 from synthflow.report.release import write_report, write_tiers_report
 from synthflow.report.release.figures import Evidence
 
@@ -38,7 +42,7 @@ def write_release(folder: Path, tiers: Sequence[Tier], receipt: Receipt) -> Mani
 def write_tier(
     folder: Path, tier: Tier, charge: Charge, balance: Balance, night: Night | None = None
 ) -> Manifest:
-    model = tier.model
+    tier, model = tier.in_full(), tier.model
     created, suffix = (night.closed, f"-{night.number}") if night else (charge.time, "")
     manifest = Manifest(
         id=f"{created:%Y%m%dT%H%M%SZ}-{charge.id[:8]}{suffix}",
@@ -57,12 +61,14 @@ def write_tier(
         night=night,
     )
     folder.mkdir(exist_ok=True)
-    table = to_arrow(model.schema, tier.synthetic)
-    write_table([table], folder / CSV_FILE)
-    write_table([table], folder / PARQUET_FILE)
+    list(on_threads(partial(_write_rows, tier), [folder / CSV_FILE, folder / PARQUET_FILE]))
     model.write_into(folder / "model")
     write_datapackage(folder, model.schema, manifest)
     evidence = Evidence(model.schema, tier.synthetic, tier.scorecard, tier.standings, tier.spending)
     write_report(folder, manifest, balance, evidence)
     manifest.write_into(folder)
     return manifest
+
+
+def _write_rows(tier: Tier, path: Path) -> None:
+    write_table(as_arrow_batches(tier.model.schema, chunks(tier.synthetic, BATCH_ROWS)), path)

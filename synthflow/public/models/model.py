@@ -1,9 +1,11 @@
 """A fitted model: sampling it, saving it and opening it again."""
 
 import json
-from collections.abc import Callable, Iterator
+import operator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,7 +16,7 @@ from pydantic import Field, TypeAdapter
 
 from synthflow.errors import InputError
 from synthflow.progress import progress
-from synthflow.public.arrays import Columns
+from synthflow.public.arrays import Columns, length_of
 from synthflow.public.folders import new_file, new_folder
 from synthflow.public.guarantee import Guarantee
 from synthflow.public.models.samplers import Sampler
@@ -23,7 +25,8 @@ from synthflow.public.ruling import Ruling
 from synthflow.public.schema import Schema
 from synthflow.public.signal import count_noise
 from synthflow.public.spec import Spec
-from synthflow.public.tables import to_arrow, to_pandas, write_table
+from synthflow.public.tables import as_arrow_batches, to_pandas, write_table
+from synthflow.public.threads import on_threads
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +35,9 @@ FORMAT = 1
 DESCRIPTION_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 BATCH_ROWS = 100_000
+BATCH_CELLS = 10**7
+MOST_THREADS = 8
+"""Each holds a batch, several times over."""
 LEAST_RULED_ROWS = 4096
 """Rows trade values to obey a rule, so a small draw is cut from a larger one."""
 
@@ -87,16 +93,17 @@ class Model:
     ) -> Iterator[pa.Table]:
         request = _Request.parse({"rows": rows, "seed": seed})
         rows, rng = request.rows or self.rows, np.random.default_rng(request.seed)
-        draw_rows: Callable[[int], Columns] = partial(draw, self.sampler, self.schema, rng=rng)
+        batches = drawn_in_batches(self.sampler, self.schema, rows, rng)
         if where:
             noise = count_noise(self.schema, self.guarantee.epsilon, self.guarantee.delta)
             condition = condition_of(where, self.schema)
-            draw_rows = Sieve(draw_rows, condition, rows, noise_share=noise / self.rows).draw
+            draw_rows = partial(_batch, self.sampler, self.schema, rng=rng)
+            sieve = Sieve(draw_rows, condition, rows, noise_share=noise / self.rows)
+            batches = map(sieve.draw, _batch_sizes(self.schema, rows))
         with progress("Sampling", rows) as advance:
-            for start in range(0, rows, BATCH_ROWS):
-                size = min(BATCH_ROWS, rows - start)
-                yield to_arrow(self.schema, draw_rows(size), start + 1)
-                advance(size)
+            for table in as_arrow_batches(self.schema, batches):
+                yield table
+                advance(len(table))
 
     def save(self, folder: Path | str) -> None:
         """Store the model in a new folder."""
@@ -111,8 +118,43 @@ class Model:
         (folder / WEIGHTS_FILE).write_bytes(safetensors.numpy.save(tensors))
 
 
-def draw(sampler: Sampler, schema: Schema, rows: int, rng: np.random.Generator) -> Columns:
-    """Rows from a sampler, as values that the schema and its rules allow."""
+def draw(
+    sampler: Sampler,
+    schema: Schema,
+    rows: int,
+    rng: np.random.Generator,
+    first: Columns | None = None,
+) -> Columns:
+    """Rows from a sampler, as values that the schema and its rules allow.
+
+    `first` holds those of them that were drawn before.
+    """
+    first = first or {name: np.empty(0) for name in schema.modelled}
+    rest = drawn_in_batches(sampler, schema, rows - length_of(first), rng)
+    table: Columns = {name: np.empty(rows) for name in first}
+    start = 0
+    for batch in chain([first], rest):
+        for name, values in batch.items():
+            table[name][start : start + len(values)] = values
+        start += length_of(batch)
+    return table
+
+
+def drawn_in_batches(
+    sampler: Sampler, schema: Schema, rows: int, rng: np.random.Generator
+) -> Iterator[Columns]:
+    """Each has a generator of its own, so a seed gives the same rows on any number of threads."""
+    sizes = _batch_sizes(schema, rows)
+    draws = (partial(_batch, sampler, schema, size, rng.spawn(1)[0]) for size in sizes)
+    return on_threads(operator.call, draws, MOST_THREADS)
+
+
+def _batch_sizes(schema: Schema, rows: int) -> Iterator[int]:
+    step = min(BATCH_ROWS, BATCH_CELLS // len(schema.modelled))
+    return (min(step, rows - start) for start in range(0, rows, step))
+
+
+def _batch(sampler: Sampler, schema: Schema, rows: int, rng: np.random.Generator) -> Columns:
     ruling = Ruling(schema)
     drawn = sampler.draw(max(rows, LEAST_RULED_ROWS) if schema.rules else rows, rng)
     free = {name: column.snap(drawn[name]) for name, column in ruling.free_schema.modelled.items()}

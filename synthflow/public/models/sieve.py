@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from synthflow.errors import InputError
-from synthflow.public.arrays import Columns
+from synthflow.public.arrays import Columns, length_of
 from synthflow.public.schema import Schema
 from synthflow.public.schema.conditions import Condition
 
@@ -40,7 +40,7 @@ class Sieve:
         """
         self._draw, self._condition = draw, condition
         self._spare = self._sift()
-        matches = _length(self._spare)
+        matches = length_of(self._spare)
         share = matches / BATCH_ROWS
         rarity = f"it holds in {matches:,} of {BATCH_ROWS:,} rows that the model drew"
         if matches < LEAST_MATCHES:
@@ -55,7 +55,7 @@ class Sieve:
 
     def draw(self, rows: int) -> Columns:
         batches = [self._spare]
-        while sum(map(_length, batches)) < rows:
+        while sum(map(length_of, batches)) < rows:
             batches.append(self._sift())
         joined = {name: np.concatenate([each[name] for each in batches]) for name in self._spare}
         self._spare = {name: values[rows:] for name, values in joined.items()}
@@ -65,7 +65,3 @@ class Sieve:
         drawn = self._draw(BATCH_ROWS)
         holds = self._condition.holds(drawn)
         return {name: values[holds] for name, values in drawn.items()}
-
-
-def _length(rows: Columns) -> int:
-    return len(next(iter(rows.values())))

@@ -38,7 +38,8 @@ class Condition:
     def holds(self, rows: Columns) -> Mask:
         holds = np.ones(len(next(iter(rows.values()))), bool)
         for name, spans in self.spans.items():
-            holds &= np.any([_within(rows[name], span) for span in spans], axis=0)
+            values = np.asarray(rows[name], float)
+            holds &= np.any([_within(values, span) for span in spans], axis=0)
         return holds
 
     def excludes(self, other: Self) -> bool:

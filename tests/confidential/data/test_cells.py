@@ -3,7 +3,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from synthflow.confidential.data.cells import Flaw, patient_numbers, read_cells
+from synthflow.confidential.data.cells import Flaw, read_cells
+from synthflow.confidential.data.ids import patient_numbers
 from synthflow.public.schema import Schema
 from tests.confidential.data.reading import one_column, rows
 

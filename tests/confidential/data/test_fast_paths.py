@@ -1,5 +1,6 @@
 """Other rows decide whether a short cut is taken, so it must never change how a cell is read."""
 
+import re
 from unittest.mock import patch
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from synthflow.confidential.data import cells, delimited
+from synthflow.confidential.data.marks import Marks
 from synthflow.confidential.data.numbers import EITHER_MARK, plain_numbers
 from synthflow.confidential.data.quotes import Quoting
 from synthflow.public.schema import Schema
@@ -72,3 +74,15 @@ def test_a_file_reads_the_same_in_blocks_as_in_one_careful_pass(bits, block, lay
         patch.object(delimited, "_may_have_blank_rows", return_value=True),
     ):
         assert in_blocks == rows(content, schema)
+
+
+CELL = rb'(?:(?:"[^"\r\n]*")+|[^",\r\n]*)'
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([b'"1",', b'"1,""1"\n', b"1," * 29, *BITS[:4], b"\r", b"\n"])))
+def test_quotes_are_plain_just_if_they_wrap_cells_wherever_a_word_of_bits_ends(parts):
+    text = b"".join(parts)
+    wanted = bool(re.fullmatch(rb"%s(?:[,\r\n]%s)*" % (CELL, CELL), text))
+    for shift in range(64):
+        assert Quoting(",").is_plain(Marks(b"," * shift + text)) == wanted

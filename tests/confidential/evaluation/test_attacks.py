@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import synthflow
+from synthflow.confidential.evaluation import neighbours
 from synthflow.confidential.evaluation.attacks import Attacks
 from synthflow.confidential.evaluation.neighbours import Space
-from synthflow.public import probes
 from tests import tables
 from tests.confidential.data.reading import typed
 
@@ -40,7 +40,7 @@ def test_fresh_samples_are_not_flagged_and_vary_no_more_than_the_intervals_say()
 
 
 def test_the_closest_row_is_found_across_chunks(monkeypatch):
-    monkeypatch.setattr(probes, "CHUNK_ROWS", 70)
+    monkeypatch.setattr(neighbours, "CHUNK_ROWS", 70)
     real = table(0)
     backwards = {name: values[::-1] for name, values in real.columns.items()}
     closest = Space(real.schema, real.columns).closest(real.columns, backwards)

@@ -1,0 +1,31 @@
+"""Work on several threads. NumPy and Arrow do theirs outside the interpreter lock."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import pyarrow as pa
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_libraries = cache(ThreadpoolController)
+
+
+def on_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
+) -> Iterator[Result]:
+    """As `map`. It takes only one item more than it has threads, so memory stays flat."""
+    count = min(pa.cpu_count(), most or pa.cpu_count())
+    begun: deque[Future[Result]] = deque()
+    # The threads of a matrix product would only be in the way of these.
+    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(count) as threads:
+        for item in items:
+            begun.append(threads.submit(work, item))
+            if len(begun) > count:
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()
