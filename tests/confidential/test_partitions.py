@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -69,6 +71,28 @@ def test_a_fault_is_placed_by_its_row_in_the_file(tmp_path, monkeypatch):
     pd.DataFrame({"x": [1, 1, 1, 0.5, 1, 0.5]}).to_parquet(tmp_path / "t.parquet")
     [fault] = loaded(tmp_path / "t.parquet", one_column(type="integer", min=0, max=1)).faults()
     assert "2 cells (rows 4, 6)" in fault
+
+
+@pytest.mark.parametrize("group_rows", [1, 70, 248])
+@pytest.mark.parametrize("spelling", ["P{}", "p{}", "Pat-{}"])
+def test_row_groups_change_no_patient_or_label(tmp_path, group_rows, spelling, monkeypatch):
+    monkeypatch.setattr(limits, "CELLS_AT_ONCE", 16 * 96)
+    frame, patients = tables.frame(400), np.arange(400) % 130
+    frame["patient"] = list(map(spelling.format, patients))
+    frame.astype({"patient": object}).to_parquet(tmp_path / "t.parquet", row_group_size=group_rows)
+    table = loaded(tmp_path / "t.parquet", tables.schema(2)).without([]).gathered()
+
+    np.testing.assert_equal(table.patients, patients)
+    np.testing.assert_equal(table.columns, typed(frame, tables.schema(2)).columns)
+
+
+@pytest.mark.parametrize("cell", [b"\xe9", b"A" * 10_001, None, b" a "])
+def test_an_odd_label_in_a_dictionary_reads_as_it_does_in_plain_text(tmp_path, cell):
+    cells = pa.array([b"A", cell, b"B"], pa.binary())
+    pyarrow.parquet.write_table(pa.table({"x": cells}), tmp_path / "t.parquet")
+    schema = one_column(type="category", values=["A", "B", "é"], nullable=True)
+    wanted = typed(b"x\nA\n%s\nB\n" % (cell or b""), schema).cells["x"]
+    np.testing.assert_equal(vars(typed(tmp_path / "t.parquet", schema).cells["x"]), vars(wanted))
 
 
 def test_max_rows_and_opting_out_hold_across_files(tmp_path, monkeypatch):

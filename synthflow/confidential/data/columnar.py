@@ -75,8 +75,10 @@ def _runs_of_rows(file: "pyarrow.parquet.ParquetFile", columns: list[str]) -> It
     """At least one, so that the columns have their types whether or not there are rows."""
     if not file.metadata.num_rows:
         yield file.read(columns)
-    for batch in file.iter_batches(rows_at_once(len(columns)), columns=columns):
-        yield pa.Table.from_batches([batch])
+    # A batch across two groups comes as slices, whose text some of Arrow's functions misread.
+    for group in range(file.num_row_groups):
+        for batch in file.iter_batches(rows_at_once(len(columns)), [group], columns):
+            yield pa.Table.from_batches([batch])
 
 
 def _to_arrow(series: "pd.Series") -> pa.ChunkedArray:

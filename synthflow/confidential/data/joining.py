@@ -1,12 +1,14 @@
 """Raw tables end to end."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 
 from synthflow.confidential.data.cells import spelled_alike
+from synthflow.confidential.data.limits import rows_at_once
 from synthflow.confidential.data.raw import Places, RawTable
 
 
@@ -20,6 +22,20 @@ def joined(tables: Sequence[RawTable]) -> RawTable:
         partial(_joined_places, [table.places for table in tables]),
         tables[0].descriptions,
     )
+
+
+def coalesced(tables: Iterable[RawTable]) -> Iterator[RawTable]:
+    """Small ones joined, but only where that changes no type, since other rows decide it."""
+    for _, alike in groupby(tables, lambda table: [c.type for c in table.columns.values()]):
+        run, rows = [], 0
+        for table in alike:
+            run.append(table)
+            rows += len(table)
+            if 2 * rows >= rows_at_once(len(table.columns)):
+                yield joined(run)
+                run, rows = [], 0
+        if run:
+            yield joined(run)
 
 
 def joined_column(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from os.path import lexists
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from synthflow.confidential.data.joining import joined
-from synthflow.confidential.data.limits import SizeLimit, rows_at_once
+from synthflow.confidential.data.limits import SizeLimit
 from synthflow.confidential.data.raw import Places, RawTable, Source
 from synthflow.errors import InputError
 from synthflow.public.folders import exists
@@ -60,7 +58,7 @@ class JoinedFiles(Source):
             )
 
     def read(self, limit: SizeLimit) -> RawTable:
-        raw = joined(list(self._tables(limit)))
+        raw = joined(list(self.batches(limit)))
         if not raw.columns:
             raise InputError(
                 f"The files of {self.name} have no column in common. Check the pattern."
@@ -68,19 +66,6 @@ class JoinedFiles(Source):
         return raw
 
     def batches(self, limit: SizeLimit) -> Iterator[RawTable]:
-        """Small files are joined only if that changes no type, since other rows decide it."""
-        for _, alike in groupby(self._tables(limit), _types):
-            run, rows = [], 0
-            for table in alike:
-                run.append(table)
-                rows += len(table)
-                if 2 * rows >= rows_at_once(len(table.columns)):
-                    yield joined(run)
-                    run, rows = [], 0
-            if run:
-                yield joined(run)
-
-    def _tables(self, limit: SizeLimit) -> Iterator[RawTable]:
         rows = size = 0
         for part in self._parts:
             for table in part.batches(limit):
@@ -88,10 +73,6 @@ class JoinedFiles(Source):
                 size += sum(cells.nbytes for cells in table.columns.values())
                 limit.enforce(self.name, rows, size)
                 yield replace(table, find_places=partial(_in_file, part.name, table.places))
-
-
-def _types(table: RawTable) -> list[pa.DataType]:
-    return [cells.type for cells in table.columns.values()]
 
 
 def _in_file(path: str, find_places: Callable[[], Places]) -> Places:

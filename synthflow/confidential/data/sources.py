@@ -11,6 +11,7 @@ from synthflow.confidential.data.columnar import Frame, ParquetFile
 from synthflow.confidential.data.databases import QueryResult
 from synthflow.confidential.data.delimited import DelimitedFile
 from synthflow.confidential.data.headers import SchemaColumns, Wanted
+from synthflow.confidential.data.joining import coalesced
 from synthflow.confidential.data.limits import (
     NO_SIZE_LIMIT,
     SIZE_LIMIT,
@@ -59,7 +60,7 @@ def read_rows(source: Source, unattended: bool = False) -> RawTable:
 
 
 def read_batches(source: Source, unattended: bool = False) -> Iterator[RawTable]:
-    return _guarded(source, source.batches, unattended)
+    return _guarded(source, lambda limit: coalesced(source.batches(limit)), unattended)
 
 
 def is_read_with(path: Path, data: Data) -> bool:
