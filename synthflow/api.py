@@ -292,9 +292,11 @@ def demo(folder: Path | str = "synthflow-demo") -> Release:
 
 
 def _job(job_or_data: Data, out: Path | str | None, options: Mapping[str, Any]) -> Job | None:
-    if _is_job_file(job_or_data):
-        return Job.load(str(job_or_data), out=Path(out) if out else None, **options)
-    return None
+    if not _is_job_file(job_or_data):
+        return None
+    if trains(str(job_or_data)):
+        raise InputError(f"{job_or_data} has a `learner`. Give it to `synthflow train` or `study`.")
+    return Job.load(str(job_or_data), out=Path(out) if out else None, **options)
 
 
 def _train_job(

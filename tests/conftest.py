@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from synthflow.cli import main
 from synthflow.confidential.mechanisms import noise
 from tests import tables
+from tests.learning import inline_sites  # noqa: F401
 from tests.postgres import cluster, either_ledger, on_postgres, postgres_url  # noqa: F401
 from tests.studies import inline, odd  # noqa: F401 (fixtures)
 

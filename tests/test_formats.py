@@ -15,9 +15,10 @@ from synthflow.confidential.synthesizers.candidates import candidates
 from synthflow.ledger import tables as ledger
 from synthflow.public.models import model as models
 from synthflow.public.models.samplers import Sampler
+from synthflow.public.predictors import predictor
 from synthflow.public.release import Manifest
 from synthflow.report.index import write_index
-from tests import growing, tables
+from tests import growing, learning, tables
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -31,6 +32,7 @@ def test_todays_formats_are_stored():
     stored = (FIXTURES / "models" / f"format-{models.FORMAT}").iterdir()
     assert {type(synthflow.load(each).sampler) for each in stored} == set(get_args(Sampler))
     assert (FIXTURES / "ledgers" / f"format-{ledger.FORMAT}.sqlite").exists()
+    assert (FIXTURES / "predictors" / f"format-{predictor.FORMAT}").exists()
     assert (FIXTURES / "states" / f"format-{state.FORMAT}.safetensors").exists()
     assert (FIXTURES / "releases" / f"format-{Manifest.model_fields['format'].default}").exists()
 
@@ -62,6 +64,16 @@ def test_a_backup_is_restored_to_postgres_and_left_as_it_was(stored, on_postgres
 @each_of("models/*/*")
 def test_a_model_gives_valid_rows(stored):
     tables.assert_valid(synthflow.sample(stored, 200), tables.COLUMNS)
+
+
+@each_of("predictors/*/*")
+def test_a_trained_model_still_predicts_well(stored, tmp_path):
+    if predictor.load_predictor(stored).images:
+        data, truth = learning.write_npz(tmp_path / "bars.npz"), ["0", "1"] * 50
+    else:
+        data = learning.holdout()
+        truth = data.smoker.map({True: "true", False: "false"})
+    assert (synthflow.predict(stored, data).prediction == truth).mean() > 0.73
 
 
 @each_of("releases/*")

@@ -117,8 +117,8 @@ def typed(raw: RawTable, schema: Schema) -> Table:
 def checked(source: Source, raw: RawTable, schema: Schema, on_invalid: OnInvalid) -> Table:
     """The typed table, unless it has faults to tell its curator of."""
     table = typed(raw, schema)
-    if isinstance(raw, RawImages) and (on_invalid == "stop" or raw.broken.all()):
-        refuse_broken_images(source.name, raw)
+    if isinstance(raw, RawImages):
+        refuse_broken_images(source.name, raw, on_invalid)
     refuse_faults(source.name, raw, table, on_invalid)
     return table
 

@@ -58,7 +58,9 @@ def read_rows_for(
     if not len(table):
         raise InputError(f"{source.name} has no rows. Export the table again.")
     spellings = {name: distinct_text(raw.columns[name]) for name in ids if name in raw.columns}
-    return table, {name: text.take(which) for name, (text, which) in spellings.items()}
+    return table, {
+        name: text.cast(pa.string()).take(which) for name, (text, which) in spellings.items()
+    }
 
 
 def columns_within(table: Table, found: Schema) -> Columns:
@@ -76,10 +78,7 @@ def read_images_for(
     source = open_images(Path(data), ImageFormat(form.size, form.colour, "test"), None)
     raw = read_rows(source)
     assert isinstance(raw, RawImages)
-    if not len(raw.pixels):
-        raise InputError(f"{source.name} holds no PNG, JPEG, BMP or TIFF file. Check the path.")
-    if on_invalid == "stop":
-        refuse_broken_images(source.name, raw)
+    refuse_broken_images(source.name, raw, on_invalid)
     places = raw.places()
     return raw.pixels, {places.word: pa.array(places.of_rows)}, raw.broken
 

@@ -162,3 +162,21 @@ def test_hostile_names_and_labels_stay_text_and_break_no_layout(visit, tmp_path,
         page = visit(tmp_path / file)
         assert name in page.inner_text("h3")
         assert text in page.inner_text("body")
+
+
+def test_a_models_card_and_report_keep_names_as_text(visit, tmp_path, inline_sites):
+    name, target, *others = HOSTILE
+    frame = pd.DataFrame(dict.fromkeys([target, *others], np.resize(HOSTILE, 1500)))
+    frame.to_csv(site := tmp_path / "site.csv", index=False)
+    columns = {each: {"type": "category", "values": HOSTILE} for each in frame}
+    keys = {"schema": tables.schema(name=name, columns=columns), "target": target, "epsilon": 9}
+    here = synthflow.train(frame, learner="dpsgd", holdout=frame, out=tmp_path / "a", **keys)
+    keys |= {"sites": {name: site}, "sites_per_patient": 1}
+    across = synthflow.train(learner="federated", out=tmp_path / "b", **keys)
+
+    for path in here.card, here.report, across.card:
+        page = visit(path)
+        assert all(text in page.inner_text("body") for text in HOSTILE)
+        assert page.locator("script, img:not([alt])").count() == 0
+        assert (MARK in page.inner_text("body")) == (path == here.report)
+        assert overflow(page) == [0, 0], path

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
@@ -22,7 +24,7 @@ from synthflow.confidential.data.table import Table
 from synthflow.errors import InputError
 from synthflow.public.arrays import Columns, Ints, Mask, Pixels
 from synthflow.public.images import LABEL, ImageFormat
-from synthflow.public.job import refuse_url
+from synthflow.public.job import OnInvalid, refuse_url
 from synthflow.public.schema import LabelColumn, Schema
 from synthflow.public.text import counted
 
@@ -42,9 +44,10 @@ class ImageTable(Table):
 
     @classmethod
     def of(cls, raw: RawImages, schema: Schema) -> Self:
-        """The repair: a broken image is nobody's row, and so is left out."""
-        table = Table.typed(raw, schema)
-        return cls(schema, table.cells, np.where(raw.broken, -1, table.patients), pixels=raw.pixels)
+        """The repair: a broken image loses its label, and so is left out."""
+        labels = pc.if_else(pa.array(raw.broken), None, raw.columns[LABEL])
+        table = Table.typed(replace(raw, columns=raw.columns | {LABEL: labels}), schema)
+        return cls(schema, table.cells, table.patients, pixels=raw.pixels)
 
     def take(self, rows: Ints | slice) -> Self:
         return replace(super().take(rows), pixels=self.pixels[rows])
@@ -81,13 +84,18 @@ def has_test_part(path: Path) -> bool:
     return False
 
 
-def refuse_broken_images(name: str, raw: RawImages) -> None:
-    if broken := raw.places().of_rows[raw.broken].tolist():
-        shown = ", ".join(broken[:LINES_SHOWN]) + ", ..." * (len(broken) > LINES_SHOWN)
+def refuse_broken_images(name: str, raw: RawImages, on_invalid: OnInvalid) -> None:
+    """Stop where no image can be used or, unless they are to be repaired, where one is broken."""
+    if not len(raw.broken):
+        raise InputError(f"{name} holds no PNG, JPEG, BMP or TIFF image. Check the path.")
+    if raw.broken.all() or (raw.broken.any() and on_invalid == "stop"):
+        broken = raw.places().of_rows[raw.broken].tolist()
+        shown = ", ".join(map(str, broken[:LINES_SHOWN])) + ", ..." * (len(broken) > LINES_SHOWN)
+        repair = "Or use `--on-invalid repair` (`on_invalid: repair` in a job)."
         raise InputError(
             f"{name}: {counted(len(broken), 'image')} cannot be read ({shown}). Save each again "
             "as PNG, JPEG, BMP or TIFF, or remove it.",
-            "Or use `--on-invalid repair` (`on_invalid: repair` in a job).",
+            *[repair] * (not raw.broken.all()),
         )
 
 
@@ -151,13 +159,16 @@ class _Archive(Source):
                 )
 
     def _spelled(self, name: str, cells: NDArray[Any]) -> list[Any]:
-        """Where the classes have names, a whole number is a place in their list."""
+        """Whatever the array's type, which one patient's gap can change.
+
+        Where the classes have names, a whole number is a place in their list.
+        """
         column = self._schema.modelled.get(name) if self._schema else None
         classes = column.labels if isinstance(column, LabelColumn) else ()
-        values = cells.ravel().tolist()
-        if cells.dtype.kind not in "iu" or all(each.isdecimal() for each in classes):
-            return values
-        return [classes[value] if 0 <= value < len(classes) else value for value in values]
+        has_names = not any(each.isdecimal() for each in classes)
+        names = {str(place): each for place, each in enumerate(classes) if has_names}
+        texts = text_column(cells.ravel().tolist()).to_pylist()
+        return [names.get(text, text) for text in (each.removesuffix(".0") for each in texts)]
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:

@@ -22,8 +22,8 @@ from synthflow.public.predictors.encoders import ImageEncoder, Records, Tabular
 from synthflow.public.predictors.predictor import Predictor
 
 STEPS = 200
-STEP_LENGTH = 0.03
-SMOOTHING = 0.03
+STEP_LENGTH = 0.08
+SMOOTHING = 0.3
 
 EXACT, PRIVATE, BLIND = "without privacy", "with privacy", "noise alone"
 
@@ -60,7 +60,7 @@ def _on_rows(predictor: Predictor, records: Records, seen: Tensor, labels: Tenso
     assert isinstance(design.encoder, Tabular)
 
     def misfit(inputs: Tensor) -> Tensor:
-        return _misfit(_directions(predictor, inputs, labels), seen)
+        return _misfit(predictor, inputs, labels, seen)
 
     inputs = _minimised(misfit, torch.zeros(len(labels), design.size), (-10, 10))
     found = design.encoder.codes(design.scaling.undone(inputs))
@@ -79,7 +79,7 @@ def _on_images(predictor: Predictor, records: Records, seen: Tensor, labels: Ten
     def misfit(images: Tensor) -> Tensor:
         inputs = (encoder.features(images) - centre) / scaling.unit
         roughness = sum(images.diff(dim=axis).abs().mean(dim=(1, 2, 3)).sum() for axis in (2, 3))
-        return _misfit(_directions(predictor, inputs, labels), seen) + SMOOTHING * roughness
+        return _misfit(predictor, inputs, labels, seen) + SMOOTHING * roughness
 
     start = 0.5 + 0.02 * torch.randn(records.shape, generator=torch.Generator().manual_seed(0))
     rebuilt, real = _minimised(misfit, start, (0, 1)), records / 255
@@ -102,9 +102,10 @@ def _directions(predictor: Predictor, inputs: Tensor, labels: Tensor) -> Tensor:
     return functional.normalize(torch.stack(gradients), eps=1e-18)
 
 
-def _misfit(directions: Tensor, seen: Tensor) -> Tensor:
-    """Either sign will do, since a regression's error may have either."""
-    return -functional.cosine_similarity(directions, seen).abs().sum()
+def _misfit(predictor: Predictor, inputs: Tensor, labels: Tensor, seen: Tensor) -> Tensor:
+    """A regression's error may have either sign, and so may its gradient."""
+    cosines = functional.cosine_similarity(_directions(predictor, inputs, labels), seen)
+    return -(cosines if predictor.design.target.classes else cosines.abs()).sum()
 
 
 def _minimised(

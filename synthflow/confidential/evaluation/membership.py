@@ -41,7 +41,7 @@ def membership(scores: Floats, is_member: Mask, epsilon: float, delta: float) ->
         true_positives[allowed] = found
         leaks |= found.low > mistaken.high
         breaks |= found.low > most_true_positives(mistaken.high, epsilon, delta)
-    finding: Finding = "breaks its ε" if breaks else "leak" if leaks else "none found"
+    finding: Finding = "beyond ε" if breaks else "leak" if leaks else "none found"
     return Membership(
         patients_each=len(members), auc=auc, true_positives=true_positives, finding=finding
     )

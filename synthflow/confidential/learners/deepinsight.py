@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold import TSNE
 from torch import Tensor, nn
 
+from synthflow.confidential.learners.calibrating import match_shares
 from synthflow.confidential.learners.descent import (
     Course,
     DescentSettings,
@@ -15,8 +16,8 @@ from synthflow.confidential.learners.descent import (
     moved,
     private_steps,
 )
-from synthflow.confidential.learners.designing import design
-from synthflow.confidential.learners.lookalikes import MOST_INPUTS, lookalikes
+from synthflow.confidential.learners.designing import design, refuse_wide
+from synthflow.confidential.learners.lookalikes import lookalikes
 from synthflow.confidential.learners.task import Learned, Learner, Task
 from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.training.plan import Plan, sampling_rate
@@ -31,6 +32,8 @@ AUTOENCODER_BATCH = 2048
 AUTOENCODER_RATE = 0.2
 LAYOUT_SHARE = 0.05
 LAYOUT_ROWS = 1000
+MOST_INPUTS = 2000
+"""The layout needs a draw of noise for each pair of them."""
 
 
 class Settings(DescentSettings):
@@ -40,6 +43,7 @@ class Settings(DescentSettings):
     def check(self, task: Task) -> None:
         if task.images:
             raise InputError("deepinsight turns a table's rows into images. For images, use dpsgd.")
+        refuse_wide(task, MOST_INPUTS, "deepinsight")
 
 
 def learn(oracle: Oracle, task: Task, settings: Settings) -> Learned:
@@ -51,10 +55,7 @@ def learn(oracle: Oracle, task: Task, settings: Settings) -> Learned:
     steps = examples.gradients(autoencoder, _errors, chosen.scaling, plan, rho * AUTOENCODER_SHARE)
     finish(moved(autoencoder, steps, plan.steps, AUTOENCODER_RATE))
 
-    if chosen.size <= MOST_INPUTS:
-        made_up = lookalikes(examples, chosen, LAYOUT_ROWS, rho * LAYOUT_SHARE, oracle.rng)
-    else:  # too many pairs to measure, so the encoder's weights alone say which features are alike
-        made_up = np.eye(chosen.size, dtype=np.float32)
+    made_up = lookalikes(examples, chosen, LAYOUT_ROWS, rho * LAYOUT_SHARE, oracle.rng)
     features = encoder.cpu()(torch.as_tensor(made_up)).tanh().numpy(force=True)
     order = torch.as_tensor(layout(features, settings.side, oracle.rng))
 
@@ -63,6 +64,8 @@ def learn(oracle: Oracle, task: Task, settings: Settings) -> Learned:
     network[0].load_state_dict({name: each[order] for name, each in encoder.state_dict().items()})
     course = Course.of(settings, architecture, oracle.census, oracle.rho)
     finish(private_steps(examples, chosen, network.to(task.device), course))
+    if chosen.target.classes:  # clipping costs rare classes most
+        match_shares(network, made_up, chosen.target)
     return Learned(chosen, architecture, network)
 
 

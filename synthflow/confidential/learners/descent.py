@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 MOMENTUM = 0.9
 FEWEST_STEPS = 15
+REGRESSION_PACE = 0.3
+"""A squared error curves more sharply than a classifier's loss, and needs smaller steps."""
 FALLING_SHARE = 0.3
 """Over this last part of the steps their size falls to 0, which averages the noise."""
 
@@ -48,10 +50,10 @@ class Habits(Spec):
 
 
 HABITS = {
-    "linear": Habits(batch_size=50_000, most_steps=120, learning_rate=0.5, clip=2),
+    "linear": Habits(batch_size=50_000, most_steps=120, learning_rate=1.5, clip=2),
     "mlp": Habits(batch_size=4096, most_steps=300, learning_rate=0.3, clip=2),
     "cnn": Habits(batch_size=256, most_steps=400, learning_rate=0.05, clip=2),
-    "deepinsight": Habits(batch_size=512, most_steps=150, learning_rate=0.02, clip=4),
+    "deepinsight": Habits(batch_size=512, most_steps=150, learning_rate=0.03, clip=8),
 }
 
 
@@ -80,6 +82,7 @@ class Course:
         rate = sampling_rate(census, settings.batch_size or habits.batch_size)
         steps = int(np.clip(math.sqrt(signal / rate), FEWEST_STEPS, habits.most_steps))
         learning_rate = habits.learning_rate * min(signal / 1000, 1) ** 0.5
+        learning_rate *= REGRESSION_PACE if architecture.outputs == 1 else 1
         clip = settings.clip or habits.clip
         return cls(
             settings.steps or steps, rate, settings.learning_rate or learning_rate, clip, rho

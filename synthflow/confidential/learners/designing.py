@@ -9,7 +9,7 @@ import numpy as np
 from synthflow.confidential.learners.task import LearnerSettings, Task
 from synthflow.confidential.oracle import Census, Noisy, Oracle
 from synthflow.confidential.synthesizers.columns import Histogram, measure_columns
-from synthflow.errors import RunError
+from synthflow.errors import InputError, RunError
 from synthflow.public.arrays import Floats
 from synthflow.public.predictors.encoders import Encoder, Scaling, Tabular
 from synthflow.public.predictors.predictor import Design
@@ -25,6 +25,9 @@ LENGTH_CUTS = 2.0 ** np.arange(-5, 10.1, 0.5)
 USUAL_LENGTH = 3.0
 """Of a network's inputs. A bias, whose input is 1, then takes little of a clipped gradient."""
 MOST_CLASSES = 100
+MOST_RANGES = 16
+MOST_LABELS = 64
+"""Of a column's labels, the others share one input."""
 
 
 class Vectors(Protocol):
@@ -67,9 +70,26 @@ def design(
         examples = source.examples(task.image_encoder, task.target, task.device)
         scaling = _centred(examples, source.census.rows, rho)
         return Design(task.image_encoder, scaling, target), examples
-    cells = settings.cells or int(np.clip(math.sqrt(estimates.rows / estimates.sigma), 1, 24))
+    cells = settings.cells or int(
+        np.clip(math.sqrt(estimates.rows / estimates.sigma / 2), 1, MOST_RANGES)
+    )
     encoder, scaling = _tabular(list(columns.values()), cells)
     return Design(encoder, scaling, target), source.examples(encoder, task.target, task.device)
+
+
+def refuse_wide(task: Task, most: int, learner: str) -> None:
+    """By the schema alone, so that it can be told before the charge."""
+    inputs = sum(
+        min(len(column.labels) or MOST_LABELS, MOST_LABELS)
+        if isinstance(column, LabelColumn)
+        else MOST_RANGES
+        for column in task.schema.modelled.values()
+    )
+    if inputs > most:
+        raise InputError(
+            f"The schema's columns make up to {inputs:,} inputs, and {learner} takes {most:,}. "
+            "Leave some out."
+        )
 
 
 def _refuse_lost_columns(schema: Schema, task: Task) -> None:
@@ -98,7 +118,7 @@ def _target(histogram: Histogram) -> Target:
 
 
 def _tabular(columns: list[Histogram], cells: int) -> tuple[Tabular, Scaling]:
-    marginals = [each.marginal(cells, most_labels=64) for each in columns]
+    marginals = [each.marginal(cells, MOST_LABELS) for each in columns]
     numbers = {c.name: (c.mean, c.deviation) for c in columns if c.is_numeric and c.varies}
     mass = np.concatenate([each.cell_mass for each in marginals])
     length = math.sqrt(max(mass @ (1 - mass) + len(numbers), 1))

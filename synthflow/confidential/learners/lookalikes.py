@@ -11,8 +11,6 @@ from synthflow.public.predictors.predictor import Design
 if TYPE_CHECKING:
     from synthflow.confidential.training.sealed.examples import Examples
 
-MOST_INPUTS = 1024
-"""Each pair of them needs a draw of noise."""
 REACH = 3.5
 """The length to which inputs are shortened meanwhile."""
 

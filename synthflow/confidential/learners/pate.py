@@ -10,6 +10,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from synthflow.confidential.learners.calibrating import match_shares
 from synthflow.confidential.learners.descent import finish, moved
 from synthflow.confidential.learners.designing import design
 from synthflow.confidential.learners.features import Features, ImageSettings
@@ -30,10 +31,13 @@ if TYPE_CHECKING:
 SYNTHETIC_SHARE = 0.3
 POOL = 5000
 """Rows that the student is shown, with and without votes."""
+PATIENTS_PER_TEACHER = 3
 MOST_TEACHERS = 2000
 STUDENT_STEPS = 200
 STUDENT_RATE = 0.3
 STUDENT_DECAY = 0.01
+SHARPENING = 2.0
+"""Teachers with a few patients each disagree more than the labels do."""
 
 
 class Settings(ImageSettings):
@@ -60,9 +64,7 @@ def learn(oracle: Oracle, task: Task, settings: Settings) -> Learned:
     chosen, examples = design(oracle, task, settings)
     pool = oracle.rng.permutation(_student_inputs(oracle, task, chosen, examples))[:POOL]
     classes = chosen.target.outputs
-    teachers = settings.teachers or int(
-        np.clip(oracle.census.patients / classes / 2, 2, MOST_TEACHERS)
-    )
+    teachers = settings.teachers or _usual_teachers(oracle.census.patients)
     queries = pool[: settings.queries or _affordable_queries(teachers, oracle.rho)]
     votes = examples.votes(chosen, teachers, queries, oracle.rho)
     sure = _confident(votes, settings.confidence)
@@ -73,7 +75,8 @@ def learn(oracle: Oracle, task: Task, settings: Settings) -> Learned:
     shares += (1 - shares.sum(axis=1, keepdims=True)) / classes
     lessons = _gradients(student, torch.as_tensor(queries[sure]), torch.as_tensor(shares).float())
     finish(moved(student, lessons, STUDENT_STEPS, STUDENT_RATE))
-    _match_shares(student, torch.as_tensor(pool), torch.tensor(chosen.target.shares))
+    student.get_parameter("0.weight").detach().mul_(SHARPENING)
+    match_shares(student, pool, chosen.target)  # teachers vote as if classes were equally common
     return Learned(chosen, architecture, student)
 
 
@@ -86,6 +89,11 @@ def _student_inputs(oracle: Oracle, task: Task, chosen: Design, examples: "Examp
     defaults = mosaic.SYNTHESIZER.settings.parse({})
     sampler = mosaic.fit(oracle.portion(rho).without_rules(), defaults, task.device)
     return chosen.inputs(draw(sampler, oracle.schema, POOL, oracle.rng))
+
+
+def _usual_teachers(patients: int) -> int:
+    """The noise in a count is the same for any number of teachers, so many weak ones do best."""
+    return int(np.clip(patients / PATIENTS_PER_TEACHER, 2, MOST_TEACHERS))
 
 
 def _affordable_queries(teachers: int, rho: float) -> int:
@@ -105,13 +113,6 @@ def _gradients(student: nn.Module, queries: Tensor, shares: Tensor) -> Iterator[
         size = nn.utils.parameters_to_vector(student.parameters()).square().sum()
         (functional.cross_entropy(student(queries), shares) + STUDENT_DECAY * size / 2).backward()
         yield step
-
-
-@torch.no_grad()
-def _match_shares(student: nn.Sequential, pool: Tensor, shares: Tensor) -> None:
-    """Teachers vote as if all classes were equally common. The noisy shares say how they are."""
-    for _round in range(20):
-        student.get_parameter("0.bias").add_((shares / student(pool).softmax(dim=1).mean(0)).log())
 
 
 LEARNER = Learner(learn, Settings)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
-from synthflow.confidential.learners.designing import MOST_CLASSES
+from synthflow.confidential.learners.designing import MOST_CLASSES, refuse_wide
 from synthflow.confidential.learners.task import Learner, LearnerSettings, Task
 from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.training.session import refuse_diverged, torch_session
@@ -16,6 +16,8 @@ from synthflow.public.text import suggest
 
 if TYPE_CHECKING:
     from synthflow.confidential.federation.coordinator import Federation
+
+MOST_INPUTS = 10_000
 
 
 def find(name: str) -> Learner[Any]:
@@ -35,6 +37,7 @@ class Assignment:
     @classmethod
     def checked(cls, name: str, settings: LearnerSettings, task: Task) -> Self:
         _refuse_unfit_target(task)
+        refuse_wide(task, MOST_INPUTS, name)
         settings.check(task)
         encoder = settings.image_encoder(task.images) if task.images else None
         return cls(name, settings, replace(task, image_encoder=encoder))

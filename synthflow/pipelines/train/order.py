@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from synthflow.confidential.gate import Data, Reading
@@ -36,12 +37,14 @@ class Order:
                 "several, give this job to `synthflow study`."
             )
         _refuse_keys_of_other_learners(job, name)
+        reading = reading_of(job, data, watched)
+        _refuse_one_file_in_two_roles(job, reading)
         task = Task(schema, job.predicted, _device(job), job.image_format)
         student_rows = StudentRows.read(job.student_rows, task) if job.student_rows else None
         task = replace(task, student_rows=student_rows.under if student_rows else None)
         return cls(
             job,
-            reading_of(job, data, watched),
+            reading,
             Assignment.checked(name, settings, task),
             Bill(schema, job.epsilon, job.delta, f"train {name}", key),
             student_rows,
@@ -65,6 +68,17 @@ def _refuse_keys_of_other_learners(job: TrainJob, name: str) -> None:
         raise InputError(f"sites: {name} needs the rows in one place. Use `learner: federated`.")
     if job.student_rows and name != "pate":
         raise InputError(f"student_rows: {name} has no student. Remove it, or use `learner: pate`.")
+
+
+def _refuse_one_file_in_two_roles(job: TrainJob, reading: Reading) -> None:
+    real = [Path(each) for each in (reading.data, job.holdout) if isinstance(each, Path | str)]
+    if job.student_rows and job.student_rows.resolve() in [each.resolve() for each in real]:
+        raise InputError(
+            "student_rows: these are the real rows, and the student would give them away. Name "
+            "public ones or a release, or remove the key."
+        )
+    if len(set(job.sites.values())) < len(job.sites) and not job.scheduler:
+        raise InputError("sites: two have the same file. Give each its own.")
 
 
 def _device(job: TrainJob) -> str:

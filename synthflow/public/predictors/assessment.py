@@ -7,7 +7,7 @@ from pydantic import Field
 from synthflow.public.estimates import Estimate
 from synthflow.public.guarantee import Record
 
-Finding = Literal["none found", "leak", "breaks its ε"]
+Finding = Literal["none found", "leak", "beyond ε"]
 
 
 class ClassFigures(Record):

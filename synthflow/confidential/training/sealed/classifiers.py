@@ -10,7 +10,7 @@ from synthflow.confidential.statistics.statistic import Statistic
 from synthflow.public.arrays import Floats
 from synthflow.public.predictors.target import Target
 
-RIDGE = 5.0
+RIDGE = 2.0
 NUMBERS_AT_ONCE = 2**22
 
 

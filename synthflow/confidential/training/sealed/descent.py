@@ -12,7 +12,7 @@ from synthflow.confidential.training.plan import Plan
 from synthflow.confidential.training.rows import RowLoss
 from synthflow.confidential.training.sealed.clipping import Clipper, trainable
 from synthflow.confidential.training.sealed.patients import Patients
-from synthflow.confidential.training.sealed.stacks import StackClipper, is_stack
+from synthflow.confidential.training.sealed.stacks import StackClipper
 from synthflow.confidential.training.session import refuse_diverged
 from synthflow.public.encoding import Cells
 
@@ -27,30 +27,26 @@ def noisy_gradients(
     plan: Plan,
 ) -> Iterator[int]:
     patients = Patients.in_cells(counter, cells, trainable(network)[0].device)
-    return descend(patients, budget, noisy_rows, network, loss, plan)
+    clipper = Clipper(network, loss, patients, plan.clip, plan.rate * noisy_rows)
+    return descend(clipper, len(patients), budget, noisy_rows, network, plan)
 
 
 def descend(
-    patients: Patients,
+    clipper: Clipper | StackClipper,
+    patients: int,
     budget: Budget,
     noisy_rows: int,
     network: nn.Module,
-    loss: RowLoss,
     plan: Plan,
 ) -> Iterator[int]:
     """Spend `budget` evenly on the plan's steps. An empty batch is a step like any other."""
     parameters = trainable(network)
-    clipper = (
-        StackClipper(network, loss, patients, plan.clip)
-        if is_stack(network)
-        else Clipper(network, loss, patients, plan.clip, plan.rate * noisy_rows)
-    )
     mechanism = SampledGaussian.costing(
         budget.rho / plan.steps, plan.clip, plan.rate, budget.highest_order
     )
     for step in range(plan.steps):
         budget.spend(mechanism.rho)
-        total = mechanism.release(clipper.total(mechanism.batch(len(patients))))
+        total = mechanism.release(clipper.total(mechanism.batch(patients)))
         # The divisor is the batch's expected size. Its true size is a secret.
         _set_gradients(parameters, torch.as_tensor(total / (plan.rate * noisy_rows)))
         yield step

@@ -15,8 +15,10 @@ from synthflow.confidential.statistics.statistic import Statistic
 from synthflow.confidential.training.plan import Plan
 from synthflow.confidential.training.rows import RowLoss
 from synthflow.confidential.training.sealed.classifiers import class_votes
+from synthflow.confidential.training.sealed.clipping import Clipper
 from synthflow.confidential.training.sealed.descent import descend
 from synthflow.confidential.training.sealed.patients import Patients
+from synthflow.confidential.training.sealed.stacks import StackClipper, is_stack
 from synthflow.confidential.training.sealed.teachers import SPARE_SEATS
 from synthflow.public.arrays import Floats
 from synthflow.public.embedding import lengths, shortened
@@ -27,7 +29,9 @@ if TYPE_CHECKING:
     from synthflow.confidential.oracle import Census, Noisy
 
 GRID = 2**13
-"""Steps to a length of 1. Doubles hold the sums of 10⁸ rows' products exactly."""
+"""Steps to a length of 1. Doubles hold a chunk's sums of products exactly."""
+CHUNK_ROWS = 2**13
+MOST_SEATS = 512
 
 
 class Examples:
@@ -57,33 +61,45 @@ class Examples:
 
     def sum_vectors(self, scaling: Scaling, rho: float) -> "Noisy":
         """(size,): the sum of the scaled vectors, each shortened to a length of 1."""
-        sums = self._on_grid(scaling).sum(axis=0).astype(np.int64)
-        return self._measure(Statistic(sums, GRID, 1 / GRID), rho)
+        sums = sum(steps.sum(axis=0).astype(np.int64) for steps in self._on_grid(scaling))
+        return self._measure(Statistic(np.asarray(sums), GRID, 1 / GRID), rho)
 
     def sum_products(self, scaling: Scaling, rho: float) -> "Noisy":
         """(size, size): the sum of each such vector times itself."""
-        steps = self._on_grid(scaling)
-        sums = (steps.T @ steps).astype(np.int64)
-        return self._measure(Statistic(sums, GRID**2, 1 / GRID**2), rho)
+        sums = sum((steps.T @ steps).astype(np.int64) for steps in self._on_grid(scaling))
+        return self._measure(Statistic(np.asarray(sums), GRID**2, 1 / GRID**2), rho)
 
     def gradients(
         self, network: nn.Module, loss: RowLoss, scaling: Scaling, plan: Plan, rho: float
     ) -> Iterator[int]:
         """As `Oracle.gradients`."""
-        budget = self._budget.portion(rho)
-        return descend(self._patients(scaling), budget, self.census.rows, network, loss, plan)
+        patients, rows = self._patients(scaling), self.census.rows
+        clipper = (
+            StackClipper(network, loss, patients, plan.clip)
+            if is_stack(network)
+            else Clipper(network, loss, patients, plan.clip, plan.rate * rows)
+        )
+        return descend(clipper, len(patients), self._budget.portion(rho), rows, network, plan)
 
     def votes(self, design: Design, teachers: int, queries: Floats, rho: float) -> "Noisy":
         """(queries, classes): how many teachers, each with patients of its own, name each class."""
-        seats = math.ceil(SPARE_SEATS * self.census.rows / teachers)
+        seats = min(math.ceil(SPARE_SEATS * self.census.rows / teachers), MOST_SEATS)
         rows, taken = self._patients(design.scaling).seated(teachers, seats)
         return self._measure(class_votes(rows.values, taken, design.target, queries), rho)
 
     def _patients(self, scaling: Scaling) -> Patients:
-        values = np.column_stack([scaling.of(self._vectors), self._truth.astype(np.float32)])
+        values = np.column_stack([self._vectors, self._truth.astype(np.float32)])
+        for chunk in _chunks(values):
+            chunk[:, :-1] = scaling.of(chunk[:, :-1])
         return Patients(self._table, np.empty((len(values), 0), int), values, self._device)
 
-    def _on_grid(self, scaling: Scaling) -> Floats:
+    def _on_grid(self, scaling: Scaling) -> Iterator[Floats]:
         """Rounded towards 0, which makes no vector longer."""
-        vectors = np.nan_to_num(scaling.of(self._vectors), posinf=0, neginf=0).astype(float)
-        return np.trunc(shortened(vectors, 1) * (GRID - 1))
+        for chunk in _chunks(self._vectors):
+            vectors = np.nan_to_num(scaling.of(chunk), posinf=0, neginf=0).astype(float)
+            yield np.trunc(shortened(vectors, 1) * (GRID - 1))
+
+
+def _chunks(rows: Floats) -> list[Floats]:
+    """Views, and at least one."""
+    return np.split(rows, range(CHUNK_ROWS, len(rows), CHUNK_ROWS))
