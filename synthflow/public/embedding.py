@@ -36,7 +36,12 @@ class Embedding:
         return scores.clip(-self.reach, self.reach)
 
     def vectors(self, scores: Floats) -> Floats:
-        return shortened(self.within_reach(scores) @ self.mixing, self.radius)
+        return shortened(mixed(self.within_reach(scores), self.mixing), self.radius)
+
+
+def mixed(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix` with each column contiguous, as in scores. Mixing layouts is slow."""
+    return (matrix.T @ rows.T).T
 
 
 def shortened(vectors: Floats, radius: float) -> Floats:

@@ -85,7 +85,7 @@ class Marginal:
     def values(self, codes: Ints, rng: np.random.Generator) -> Floats:
         """A value for each row from within its cell, spread evenly over the cell's mass."""
         before = np.cumsum(self.cell_mass) - self.cell_mass
-        order, groups, shares = _in_strata(codes, rng)
+        order, groups, shares = in_strata(codes, rng)
         values = np.empty(len(codes))
         values[order] = self._quantiles(before[groups] + shares * self.cell_mass[groups])
         return values
@@ -140,23 +140,27 @@ def cuts_reached(cuts: Floats, values: Floats) -> Ints:
     return reached
 
 
-def stratified(groups: Ints, rng: np.random.Generator) -> Floats:
-    """A uniform number for each row, evenly spaced within each group and in random order.
+def in_strata(groups: Ints, rng: np.random.Generator) -> tuple[Ints, Ints, Floats]:
+    """The rows by group and else at random; their groups; and a uniform number for each.
 
-    Even spacing removes most sampling noise. The order must be fresh for every column, or the
-    columns would be correlated through it.
+    The numbers rise evenly within a group, which removes most sampling noise. The order must be
+    fresh for every column, or the columns would be correlated through it.
     """
-    order, _, shares = _in_strata(groups, rng)
-    by_row = np.empty(len(groups))
-    by_row[order] = shares
-    return by_row
-
-
-def _in_strata(groups: Ints, rng: np.random.Generator) -> tuple[Ints, Ints, Floats]:
-    """The rows by group and else at random, with the group and the rising number of each."""
-    sizes, shuffled = np.bincount(groups), rng.permutation(len(groups))
-    small = groups.astype(np.min_scalar_type(len(sizes)))  # which NumPy sorts without comparing
-    order = shuffled[np.argsort(small[shuffled], kind="stable")]
+    sizes = np.bincount(groups)
+    order = rising(groups + rng.random(len(groups)) / 2)
     first = np.cumsum(sizes) - sizes - rng.random(len(sizes))
     shares = (np.arange(len(groups)) - first.repeat(sizes)) / sizes.repeat(sizes)
     return order, np.arange(len(sizes)).repeat(sizes), shares
+
+
+def rising(values: Floats) -> Ints:
+    """As `argsort`, in a third of the time, but blind to differences of about 10⁻¹² of the range.
+
+    Each number is rounded to make room for its place, which a plain sort then carries along.
+    """
+    low, high, bits = values.min(initial=0), values.max(initial=0), len(values).bit_length()
+    keys = ((values - low) / (high - low or 1) * 2.0 ** (62 - bits)).astype(np.int64)
+    keys <<= bits
+    keys |= np.arange(len(values))
+    keys.sort()
+    return keys & (2**bits - 1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from synthflow.public.encoding import Cells
+from synthflow.public.encoding import Cells, rising
 
 
 def test_a_value_on_an_edge_goes_up_and_a_gap_goes_last():
@@ -29,3 +29,10 @@ def test_a_value_is_coded_and_counted_in_the_cell_of_its_bin(bins, kind):
 
     assert cells.codes(values).tolist() == wanted
     assert cells.counts(values).tolist() == np.bincount(wanted, minlength=cells.size).tolist()
+
+
+@pytest.mark.parametrize("rows", [0, 1, 2, 1024, 100_000])
+@pytest.mark.parametrize("scale", [0, 1e-9, 1e15])
+def test_rising_orders_as_argsort_does(rows, scale):
+    values = scale * (np.random.default_rng(0).permutation(rows) - rows / 3)
+    assert rising(values).tolist() == np.argsort(values, kind="stable").tolist()

@@ -10,7 +10,7 @@ import numpy as np
 
 from synthflow.confidential.statistics.statistic import Statistic
 from synthflow.public.arrays import Columns, Floats
-from synthflow.public.embedding import Embedding, lengths, shortening
+from synthflow.public.embedding import Embedding, lengths, mixed, shortening
 
 GRID = 2**11
 """Steps to one radius. Sums of 2³⁰ products of such steps are exact."""
@@ -56,7 +56,7 @@ def _on_grid(embedding: Embedding, rows: Columns) -> Floats:
     scores = embedding.scores(rows)
     scores *= GRID
     _make_whole(scores, min(embedding.reach * GRID, LARGEST))
-    vectors = (mixing.T @ scores.T).T
+    vectors = mixed(scores, mixing)
     vectors *= mixing_step / embedding.radius
     return _make_whole(vectors)
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from synthflow.public.arrays import Columns, Floats, Ints, Stored
-from synthflow.public.encoding import Marginal, stratified
+from synthflow.public.encoding import Marginal, in_strata
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,5 +36,8 @@ def _pick(table: Floats, groups: Ints, rng: np.random.Generator) -> Ints:
     """For each row an outcome from its group's line of `table`, by systematic sampling."""
     ends = np.cumsum(table, axis=1, dtype=float)
     ends = ends / ends[:, -1:] + np.arange(len(table))[:, None]
-    place = np.searchsorted(ends.ravel(), groups + stratified(groups, rng), side="right")
-    return np.minimum(place - groups * table.shape[1], table.shape[1] - 1)
+    order, groups, shares = in_strata(groups, rng)
+    place = np.searchsorted(ends.ravel(), groups + shares, side="right")
+    picked = np.empty(len(order), int)
+    picked[order] = np.minimum(place - groups * table.shape[1], table.shape[1] - 1)
+    return picked

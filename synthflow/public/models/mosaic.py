@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from synthflow.public.arrays import Columns, Floats, Stored
-from synthflow.public.embedding import Embedding
+from synthflow.public.embedding import Embedding, mixed
+from synthflow.public.encoding import rising
 from synthflow.public.matrices import deviations, transport
 from synthflow.public.models.mixture import Mixture
 
@@ -43,9 +44,9 @@ class Move:
         carried = np.zeros_like(scores)
         for _ in range(STEPS):
             wanted = position + CARRY * carried + self._shift(scores)
-            ranked = [rows[np.argsort(wanted[rows, j])] for j, rows in enumerate(present)]
+            ranked = [rows[rising(wanted[:, j][rows])] for j, rows in enumerate(present)]
             for j, rows in enumerate(ranked):
-                scores[rows, j], position[rows, j] = in_order[j], places[j]
+                scores[:, j][rows], position[:, j][rows] = in_order[j], places[j]
             carried = wanted - position
         for name, rows in zip(names, ranked, strict=True):
             rounded[name] = rounded[name].copy()
@@ -56,7 +57,7 @@ class Move:
         vectors, unmixing = self.embedding.vectors(scores), self.embedding.unmixing
         has = unmixing.T @ np.cov(vectors, rowvar=False) @ unmixing
         wanted = self.correlation * np.outer(deviations(has), deviations(has))
-        return self.embedding.within_reach(scores) @ (transport(has, wanted) - np.eye(len(has)))
+        return mixed(self.embedding.within_reach(scores), transport(has, wanted) - np.eye(len(has)))
 
 
 @dataclass(frozen=True, eq=False)
