@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py [--rows 10000000] [--only fit]...
 
-It makes its own tables, of about 1 GB. Run it on a quiet machine.
+It makes its own tables, and needs 4 GB of disk. Run it on a quiet machine.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute
 import pyarrow.parquet
+
+from synthflow.public.threads import on_threads
 
 PARTS = ("fit", "wide", "sample", "release")
 UNITS = {"row": "row", "patient": {"patient": "patient", "max_rows": 5}}
@@ -71,9 +74,9 @@ def cells(kind: int, score: np.ndarray, rng: np.random.Generator) -> pa.Array:
 
 def write_table(path: Path, rows: int, columns: int) -> None:
     """Columns that share hidden factors. A patient's rows lie anywhere in the file."""
-    rng = np.random.default_rng(0)
 
-    def group(size: int) -> pa.Table:
+    def group(start: int) -> pa.Table:
+        rng, size = np.random.default_rng(start), min(GROUP_ROWS, rows - start)
         factors = rng.standard_normal((FACTORS, size))
         numbers = pa.array(rng.integers(0, rows // ROWS_PER_PATIENT, size)).cast(pa.string())
         table = {"patient": pa.compute.binary_join_element_wise("P", numbers, "")}
@@ -82,9 +85,9 @@ def write_table(path: Path, rows: int, columns: int) -> None:
             table[f"c{place}"] = cells(place % len(KINDS), score, rng)
         return pa.table(table)
 
-    with pyarrow.parquet.ParquetWriter(path, group(1).schema) as writer:
-        for start in range(0, rows, GROUP_ROWS):
-            writer.write_table(group(min(GROUP_ROWS, rows - start)))
+    with pyarrow.parquet.ParquetWriter(path, group(rows - 1).schema) as writer:
+        for table in on_threads(group, range(0, rows, GROUP_ROWS)):
+            writer.write_table(table)
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,7 @@ class Bench:
         command = [sys.executable, "-c", READ, self.table(rows, columns)]
         return min(float(subprocess.check_output(command)) for _ in range(2))
 
+    @cache  # noqa: B019 (there is one bench)
     def synthesize(self, command: str, rows: int, columns: int, unit: str) -> tuple[Usage, Path]:
         run = Path(tempfile.mkdtemp(dir=self.folder))
         listed = {f"c{place}": KINDS[place % len(KINDS)] for place in range(columns)}
@@ -155,7 +159,7 @@ def lines(bench: Bench, rows: int, parts: list[str]) -> Iterator[str]:
         yield usage.line(f"`fit`, {rows // 100:,} × 300, by row")
     if "sample" in parts:
         _, model = bench.synthesize("fit", rows // 10, 30, "row")
-        for count, name in (rows // 10, "a.csv"), (rows // 10, "a.parquet"), (rows // 3, "b.csv"):
+        for count, name in (rows // 10, "a.csv"), (rows // 10, "a.parquet"), (rows // 5, "b.csv"):
             usage = bench.timed("sample", model, "--rows", count, "--out", bench.folder / name)
             yield usage.line(f"`sample`, {count:,} × 30, to {Path(name).suffix}")
     if "release" in parts:

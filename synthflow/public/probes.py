@@ -46,7 +46,7 @@ class Averages:
     def centred_on(self, synthetic: Columns) -> Self:
         """The same caps, with the means and deviations of another table."""
         caps = zip(self.columns, self.lows, self.highs, strict=True)
-        capped = [_known(synthetic[name]).clip(low, high) for name, low, high in caps]
+        capped = (_known(synthetic[name]).clip(low, high) for name, low, high in caps)
         means, deviations = np.array([(each.mean(), each.std()) for each in capped]).T
         return replace(self, means=means, deviations=np.where(deviations, deviations, self.units))
 

@@ -49,6 +49,7 @@ class Loaded:
         ]
         shares = [workers.submit(_partitions, batches) for batches in self._batches]
         self._table = Partitioned(schema, patients, workers, shares, sizes)
+        pa.default_memory_pool().release_unused()  # Arrow would keep it for a next time
 
     def usable(self) -> Mask:
         return self._table.marked(Partition.usable)
