@@ -28,6 +28,7 @@ from synthflow.public import domains
 from synthflow.public.arrays import Floats
 from synthflow.public.embedding import Embedding
 from synthflow.public.encoding import Cells
+from synthflow.public.groups import Groups
 from synthflow.public.pairs import PairLayout
 from synthflow.public.probes import Probe
 from synthflow.public.schema import CategoryColumn, NumericColumn, Schema, ValueColumn
@@ -116,6 +117,11 @@ class Oracle:
     def sum_vectors(self, embedding: Embedding, rho: float) -> Noisy:
         """(dimensions,): the sum of the rows' vectors."""
         return self._sum(partial(moments.vector_sum, embedding), embedding.columns, rho)
+
+    def sum_vectors_by(self, groups: Groups, embedding: Embedding, rho: float) -> Noisy:
+        """(groups, dimensions): the sum of each row's weighted indicators times its vector."""
+        columns = {*embedding.columns, *(cells.column for cells in groups.partitions)}
+        return self._sum(partial(moments.group_sums, groups, embedding), columns, rho)
 
     def sum_products(self, embedding: Embedding, rho: float) -> Noisy:
         """(dimensions, dimensions): the sum of each row's vector times itself."""

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
@@ -14,6 +15,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _libraries = cache(ThreadpoolController)
+
+
+def unthreaded_products() -> AbstractContextManager[object]:
+    """Keeps matrix products on the calling thread."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 def on_threads(
@@ -28,7 +34,7 @@ def on_threads(
     count = min(pa.cpu_count(), most or pa.cpu_count())
     begun: deque[Future[Result]] = deque()
     # The threads of a matrix product would only be in the way of these.
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(count) as threads:
+    with unthreaded_products(), ThreadPoolExecutor(count) as threads:
         for item in chain((first.pop(0) for _ in range(2)), items):  # popped, to be freed
             begun.append(threads.submit(work, item))
             if len(begun) > count:

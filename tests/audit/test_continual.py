@@ -10,6 +10,7 @@ import pytest
 from synthflow.confidential.continual import arrivals, nights
 from synthflow.confidential.mechanisms.gaussian import Gaussian
 from synthflow.confidential.mechanisms.tree import Tree
+from synthflow.confidential.synthesizers.mosaic.plan import Plan
 from synthflow.ledger import book
 from tests import growing
 from tests.audit.replay import LeakError, Tape, audit_table, require
@@ -91,7 +92,8 @@ def audit(*neighbours):
     return audit_table(run, rows.to_csv(index=False), growing.schema(), chosen, TreeTape())
 
 
-def test_a_horizon_depends_on_rows_only_through_its_noise():
+def test_a_horizon_depends_on_rows_only_through_its_noise(monkeypatch):
+    monkeypatch.setattr(Plan, "leaves_pairs_out", lambda *_: True)  # so that trends are asked too
     assert audit(*NEIGHBOURS).largest_tree_move == pytest.approx(1)
 
 

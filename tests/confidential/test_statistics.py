@@ -12,6 +12,7 @@ from synthflow.confidential.statistics import moments, terms
 from synthflow.confidential.statistics.counts import Counter
 from synthflow.public.embedding import Embedding
 from synthflow.public.encoding import Cells
+from synthflow.public.groups import Groups
 from synthflow.public.pairs import PairLayout
 from synthflow.public.probes import Averages, Halves, Links, Predictor
 from tests import tables
@@ -29,6 +30,7 @@ EMBEDDING = Embedding(
     radius=2,
 )
 COST = Cells.per_bin("cost", np.array([0, 500, 1e6]))
+GROUPS = Groups((AGE, BMI), np.array([3, 1, 40, 0, 0, 1, 25]), 7.5)
 AVERAGES = Averages(("age", "cost"), *np.array([[20, 0], [90, 900], [50, 400], [15, 200]], float))
 LINKS = Links(
     tuple(Halves(cells, np.resize([1.0, -1.0], cells.size), "") for cells in (AGE, BMI, COST))
@@ -63,6 +65,7 @@ STATISTICS = {
     "pairs": (lambda counter: counter.pair_errors(LAYOUT, np.full((9, 9), 3.4)), np.inf),
     "vectors": of_rows(moments.vector_sum, EMBEDDING),
     "products": of_rows(moments.product_sum, EMBEDDING),
+    "groups": of_rows(moments.group_sums, GROUPS, EMBEDDING),
     "lengths": of_rows(moments.length_counts, EMBEDDING, np.ones(1)),
 }
 

@@ -85,12 +85,17 @@ def _to_arrow(series: "pd.Series") -> pa.ChunkedArray:
     if hasattr(series, "sparse"):
         series = series.astype(object)
     if series.dtype.kind in "biufM":
-        return pa.chunked_array([pa.array(series, from_pandas=True)])
+        return _column(series)
     # Anything else goes as text, so that one odd cell cannot fail its column.
     try:
-        return pa.chunked_array([pa.array(series.astype("string"), from_pandas=True)])
+        return _column(series.astype("string"))
     except UnicodeError:
         return text_column(series.astype(object).where(series.notna(), None))
+
+
+def _column(series: "pd.Series") -> pa.ChunkedArray:
+    """By way of a table, since pandas may hold the cells in chunks already."""
+    return pa.table({"cells": pa.array(series, from_pandas=True)})[0]
 
 
 def _decoded(cells: pa.ChunkedArray) -> pa.ChunkedArray:

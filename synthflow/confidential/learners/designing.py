@@ -70,9 +70,7 @@ def design(
         examples = source.examples(task.image_encoder, task.target, task.device)
         scaling = _centred(examples, source.census.rows, rho)
         return Design(task.image_encoder, scaling, target), examples
-    cells = settings.cells or int(
-        np.clip(math.sqrt(estimates.rows / estimates.sigma / 2), 1, MOST_RANGES)
-    )
+    cells = settings.cells or int(np.clip(math.sqrt(estimates.signal / 2), 1, MOST_RANGES))
     encoder, scaling = _tabular(list(columns.values()), cells)
     return Design(encoder, scaling, target), source.examples(encoder, task.target, task.device)
 

@@ -11,6 +11,7 @@ import numpy as np
 from synthflow.confidential.statistics.statistic import Statistic
 from synthflow.public.arrays import Columns, Floats
 from synthflow.public.embedding import Embedding, lengths, mixed, shortening
+from synthflow.public.groups import Groups
 
 GRID = 2**11
 """Steps to one radius. Sums of 2³⁰ products of such steps are exact."""
@@ -29,6 +30,21 @@ def product_sum(embedding: Embedding, rows: Columns) -> Statistic:
     vectors = _bounded(embedding, rows)
     sums = (vectors.T @ vectors).astype(np.int64)
     return Statistic(sums, _longest(embedding) ** 2, (embedding.radius / GRID) ** 2)
+
+
+def group_sums(groups: Groups, embedding: Embedding, rows: Columns) -> Statistic:
+    """A row adds its weighted indicators times its vector: as large as their two lengths."""
+    weights = np.rint(groups.weights).astype(np.int64)
+    places = [
+        start + cells.codes(rows[cells.column])
+        for start, cells in zip(groups.starts, groups.partitions, strict=False)
+    ]
+    shares = groups.shortening(np.square(weights).take(places).sum(axis=0))
+    # Rounding towards zero lengthens nothing, however heavy the weights are.
+    vectors = np.trunc(_bounded(embedding, rows).T * shares)
+    sums = [sum(np.bincount(place, values, len(weights)) for place in places) for values in vectors]
+    weighted = (np.array(sums, np.int64) * weights).T
+    return Statistic(weighted, _longest(embedding) * groups.radius, embedding.radius / GRID)
 
 
 def length_counts(embedding: Embedding, cuts: Floats, rows: Columns) -> Statistic:

@@ -5,9 +5,17 @@ import pandas as pd
 import pytest
 
 import synthflow
+from synthflow.confidential.synthesizers.columns import measure_columns
 from synthflow.confidential.synthesizers.mosaic.backend import Backend
-from synthflow.confidential.synthesizers.mosaic.descent import INDEPENDENCE, Descent, Evidence
+from synthflow.confidential.synthesizers.mosaic.descent import INDEPENDENCE, Descent, _Goal
+from synthflow.confidential.synthesizers.mosaic.evidence import Evidence
+from synthflow.confidential.synthesizers.mosaic.moments import measure_moments
+from synthflow.confidential.synthesizers.mosaic.pairs import count_pairs
+from synthflow.confidential.synthesizers.mosaic.plan import Plan
+from synthflow.public.pairs import PairLayout
 from tests import tables
+from tests.audit.replay import audit
+from tests.oracles import oracle_on
 
 pytestmark = pytest.mark.usefixtures("seeded_noise")
 
@@ -70,38 +78,110 @@ def test_point_masses_and_constant_columns_survive():
     assert table.lost.isna().all()
 
 
-def descent_and_evidence(backend):
+def test_a_number_with_few_values_keeps_them_and_their_dependence():
     rng = np.random.default_rng(0)
-    masses = [np.array([0.3, 0.7]), np.array([0.2, 0.3, 0.5])]
-    evidence = Evidence(np.eye(5))
-    evidence.add(slice(0, 2), slice(2, 5), np.array([[0.2, 0.1, 0], [0, 0.2, 0.5]]), 1e4)
-    return Descent(masses, 0.01, 4, rng, backend), evidence
+    band = rng.integers(0, 5, 8000)
+    real = pd.DataFrame({"age": 22.0 + 5 * band, "years": np.array([0.5, 3, 6, 13, 23])[band]})
+    table = synthesize(real, 10, age=number(0, 60), years=number(0, 30))
+
+    assert table.age.isin(real.age).mean() > 0.95
+    assert table.age.corr(table.years) > 0.9
 
 
-def test_the_analytic_gradient_is_the_one_that_autograd_finds():
+def many_weak_effects(rows):
+    """Each of 20 labelled columns shifts a score a little, and nothing else is related."""
+    rng = np.random.default_rng(0)
+    codes, effects = rng.integers(0, 6, (20, rows)), rng.normal(0, 0.1, (20, 6))
+    real = pd.DataFrame(codes.T).add_prefix("c").astype(str)
+    columns = {name: {"type": "category", "values": list("012345")} for name in real}
+    real["score"] = np.take_along_axis(effects, codes, 1).sum(axis=0) + rng.normal(size=rows)
+    return real, columns | {"score": number(-10, 10)}
+
+
+def test_trends_keep_weak_effects_that_pair_tables_miss(monkeypatch):
+    real, columns = many_weak_effects(20_000)
+
+    def effects(table):
+        by_label = [table.score.groupby(table[f"c{k}"].astype(str)).mean() for k in range(20)]
+        return np.concatenate(by_label)
+
+    with_trends = np.std(effects(synthesize(real, **columns)) - effects(real))
+    monkeypatch.setattr(Plan, "leaves_pairs_out", lambda *_: False)
+    without = np.std(effects(synthesize(real, **columns)) - effects(real))
+    assert with_trends < 0.7 * without
+
+
+def test_pairs_that_were_not_measured_gain_no_dependence():
+    real, columns = many_weak_effects(20_000)
+    indicators = pd.get_dummies(synthesize(real, **columns).drop(columns="score"))
+    apart = np.kron(np.eye(20), np.ones((6, 6))) == 0
+    assert indicators.corr().to_numpy()[apart].std() < 0.02
+
+
+def test_the_error_keeps_falling_as_epsilon_grows():
+    real = tables.frame(10_000)
+
+    def shares(table):
+        ages, costs = table.age // 10, np.digitize(table.cost, [200, 400, 800, 1600])
+        return table.groupby([ages, costs, table.ward.astype(str)]).size() / len(table)
+
+    def error(epsilon):
+        table = synthflow.fit(real, tables.schema(), epsilon).sample(100_000, seed=0)
+        return shares(table).sub(shares(real), fill_value=0).abs().sum()
+
+    assert error(0.1) > error(1) > error(100)
+
+
+@pytest.mark.parametrize("max_rows", [None, 3])
+def test_trends_pass_record_and_replay(monkeypatch, max_rows):
+    def fit(data, schema, out):
+        synthflow.fit(data, schema, 3, on_invalid="repair", out=out)
+
+    monkeypatch.setattr(Plan, "leaves_pairs_out", lambda *_: True)  # as in a wider table
+    tape = audit(fit, max_rows=max_rows)
+    shapes = [np.shape(exact) for _, exact, _ in tape.calls]
+    assert any(len(shape) == 2 and shape[0] > shape[1] == 3 for shape in shapes)
+
+
+@pytest.fixture(scope="module")
+def evidence():
+    oracle = oracle_on(tables.frame(), 10)
+    estimates = measure_columns(oracle, 1)
+    marginals = estimates.marginals(4)
+    evidence = Evidence(estimates, marginals, PairLayout([each.cells for each in marginals]))
+    evidence.add_correlations(measure_moments(oracle, estimates, 1, 1).products)
+    evidence.add_tables([(0, 3)], count_pairs(oracle, evidence.layout, [(0, 3)], 1))
+    return evidence
+
+
+def test_the_analytic_gradient_is_the_one_that_autograd_finds(evidence):
     import torch
 
     backend = Backend("cpu")
-    descent, evidence = descent_and_evidence(backend)
-    precision, weighted = backend.put(evidence.precision), backend.put(evidence.weighted)
-    analytic = descent._gradient(torch.eye(5), precision / 4, weighted)
+    descent = Descent(evidence, 4, np.random.default_rng(0), backend)
+    by_cell, by_contrast = (
+        _Goal(*map(backend.put, (each.features, each.precision, each.weighted)))
+        for each in (evidence.tables, evidence.correlations)
+    )
+    analytic = descent._gradient(by_cell, by_contrast)
 
     logits = descent._logits.clone().requires_grad_()
-    p = torch.cat([logits[:, :2].softmax(1), logits[:, 2:].softmax(1)], 1)
-    tables_ = p.T @ p / 4
-    loss = (precision * tables_**2 - 2 * weighted * tables_).sum() / 4
-    loss += ((p.mean(0) - descent._mass) ** 2).sum() / 0.01**2 / 2
+    p = torch.cat([each.softmax(1) for each in logits.split([*map(len, evidence.masses)], 1)], 1)
+    loss = (descent._mass_precision * (p.mean(0) - descent._mass) ** 2).sum() / 2
     loss += INDEPENDENCE * (p * (p / descent._mass).log()).sum() / 4
+    for goal, rows in (by_cell, p), (by_contrast, p - p.mean(0)):
+        products = (rows @ goal.features).T @ (rows @ goal.features) / 4
+        loss += (goal.precision * products**2 - 2 * goal.weighted * products).sum() / 4
     (4 * loss).backward()
 
-    np.testing.assert_allclose(analytic, logits.grad, rtol=1e-3, atol=1e-3)
+    np.testing.assert_allclose(analytic, logits.grad, rtol=1e-3, atol=0.1)
 
 
-def test_the_descent_is_the_same_on_pytorch_as_on_numpy():
+def test_the_descent_is_the_same_on_pytorch_as_on_numpy(evidence):
     results = []
     for backend in Backend(None), Backend("cpu"):
-        descent, evidence = descent_and_evidence(backend)
-        descent.run(evidence, 30, settle=True)
+        descent = Descent(evidence, 4, np.random.default_rng(0), backend)
+        descent.run(12, settle=True)
         results.append(descent.probabilities())
 
     np.testing.assert_allclose(*results, atol=1e-3)

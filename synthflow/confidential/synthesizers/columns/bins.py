@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from synthflow.public.arrays import Floats, Ints
+from synthflow.public.arrays import Floats, Ints, Mask
 from synthflow.public.schema import NumericColumn, ValueColumn
 
 FEW_VALUES = 32
@@ -15,6 +15,7 @@ MOST_PARTS = 6
 MOST_PARTS_OF_WHOLE = 24
 MOST_PARTS_OF_LONE_BIN = 200
 NEARLY_ALL = 0.9
+SPIKE = 5
 
 
 def first_edges(column: ValueColumn) -> Floats:
@@ -41,16 +42,28 @@ def first_edges(column: ValueColumn) -> Floats:
 
 
 def refined_edges(edges: Floats, counts: Floats, sigma: float, column: NumericColumn) -> Floats:
-    """Split each bin into as many parts as its rows can fill above the noise."""
+    """Split each bin into as many parts as its rows can fill above the noise.
+
+    A spike is likely a point mass, so its roundest value gets a bin of its own.
+    """
     share = counts.clip(0) / max(counts.clip(0).sum(), 1)
     most = np.maximum(MOST_PARTS, MOST_PARTS_OF_WHOLE * share)
     most[share > NEARLY_ALL] = MOST_PARTS_OF_LONE_BIN
-    return split(edges, np.clip(counts / (ROWS_PER_PART * sigma), 1, most).astype(int), column)
+    parts = np.clip(counts / (ROWS_PER_PART * sigma), 1, most).astype(int)
+    sharp = np.flatnonzero(spikes(edges, counts) & (parts > 1) & _divisible(edges, column))
+    points = [around_roundest(float(edges[at]), float(edges[at + 1]), column) for at in sharp]
+    return np.unique(np.concatenate([split(edges, parts, column), *points]))
+
+
+def spikes(edges: Floats, counts: Floats) -> Mask:
+    """The bins that are far denser than those on both sides."""
+    density = np.pad(counts.clip(0) / np.diff(edges), 1)
+    return density[1:-1] > SPIKE * np.maximum(density[:-2], density[2:])
 
 
 def split(edges: Floats, parts: Ints, column: NumericColumn) -> Floats:
     """Cut each bin into equal parts, as far as the column has values to tell apart."""
-    parts = np.where(np.diff(edges) < 1.5 * _steps(edges[1:], column), 1, parts)
+    parts = np.where(_divisible(edges, column), parts, 1)
     cuts = np.concatenate([place + np.arange(1, k) / k for place, k in enumerate(parts)])
     return np.union1d(edges, _on_grid(np.interp(cuts, np.arange(len(edges)), edges), column))
 
@@ -60,6 +73,10 @@ def around_roundest(low: float, high: float, column: NumericColumn) -> Floats:
     middle = (low + high) / 2
     value = next(v for digits in range(-15, 400) if low <= (v := round(middle, digits)) <= high)
     return _on_grid(value + _steps(np.array([value]), column) * [-0.5, 0.5], column)
+
+
+def _divisible(edges: Floats, column: NumericColumn) -> Mask:
+    return np.diff(edges) >= 1.5 * _steps(edges[1:], column)
 
 
 def _steps(values: Floats, column: NumericColumn) -> Floats:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from synthflow.confidential.synthesizers.columns.bins import around_roundest, split
+from synthflow.confidential.synthesizers.columns.bins import around_roundest, spikes, split
 from synthflow.public.arrays import Floats, Ints
 from synthflow.public.encoding import Cells, Marginal
 from synthflow.public.schema import NumericColumn, ValueColumn
@@ -17,7 +17,7 @@ SHAPE_ERROR = 0.2
 STEEPEST_SLOPE = 12.0
 LEAST_WINDOW = 0.12
 SLOPE_LIMIT = 2.5
-RARE_LABEL = 5.0  # in standard deviations of the noise
+RARE_LABEL = 4.0  # in standard deviations of the noise
 SPREAD_WEIGHT = 0.25
 """How far cells follow the variance instead of the rows, which gives long tails their own."""
 
@@ -65,7 +65,8 @@ class Histogram:
             return self
         counts, widths = self.counts[:-1], np.diff(self.edges)
         if edges is None:
-            edges = split(self.edges, np.where(counts > 0, SMOOTHING_PARTS, 1), self.column)
+            sloping = (counts > 0) & ~spikes(self.edges, counts)
+            edges = split(self.edges, np.where(sloping, SMOOTHING_PARTS, 1), self.column)
         parents = np.searchsorted(self.edges, edges[:-1], side="right") - 1
         offsets = ((edges[1:] + edges[:-1]) / 2 - self.centres[parents]) / widths[parents]
         shares = np.diff(edges) / widths[parents] * np.exp(self._slopes()[parents] * offsets)

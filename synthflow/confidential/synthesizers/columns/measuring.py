@@ -29,6 +29,10 @@ class Estimates:
     bins: tuple[Cells, ...]
     """Each column's finest bins that were counted. Its histogram splits them further."""
 
+    @property
+    def signal(self) -> float:
+        return self.rows / self.sigma
+
     def marginals(self, most_cells: int, most_labels: int = 64) -> tuple[Marginal, ...]:
         """A numeric column gets `most_cells` and one for gaps; a category `most_labels` and one."""
         return tuple(each.marginal(most_cells, most_labels) for each in self.histograms)

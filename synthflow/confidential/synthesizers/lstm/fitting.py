@@ -38,7 +38,7 @@ def fit(oracle: Oracle, settings: Settings, device: str) -> Sampler:
     if len(oracle.schema.modelled) == 1:  # a lone token follows nothing
         return independent.fit(oracle, independent.Settings(), device)
     estimates = measure_columns(oracle, oracle.rho * COLUMNS_SHARE)
-    signal = estimates.rows / estimates.sigma
+    signal = estimates.signal
     marginals = estimates.marginals(settings.cells or int(np.clip(math.sqrt(signal), 2, 32)))
     plan = _plan(settings, oracle.census, signal)
     with torch_session(oracle.rng):

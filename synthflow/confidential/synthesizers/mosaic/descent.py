@@ -1,58 +1,63 @@
-"""Fitting a mixture of product distributions to noisy tables, by analytic gradients.
+"""Fitting a mixture of product distributions to the evidence, by analytic gradients.
 
 With each component's cell probabilities as a row of P, the product PᵀP holds every pair table at
 once. The same lines run on NumPy arrays and on PyTorch tensors, and so on a GPU.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from synthflow.confidential.synthesizers.mosaic.backend import Backend
+from synthflow.confidential.synthesizers.mosaic.evidence import Evidence
 from synthflow.public.arrays import Floats
+from synthflow.public.models.mixture import Mixture
+from synthflow.public.threads import unthreaded_products
 
-LEARNING_RATE = 0.12
+LEARNING_RATE = 0.16
 MOMENTUM = 0.8
 SMOOTHING = 0.9
-INDEPENDENCE = 40.0
+INDEPENDENCE = 45.0
 """The pull of each component towards the marginals, which keeps the model from fitting noise."""
-START_SPREAD = 0.15
+START_SPREAD = 0.25
 LOGIT_RANGE = (-25, 15)
+LAST_STEPS = 165
+CELLS_FOR_THREADS = 400
+"""With fewer, threads gain little, and on a busy machine they wait for each other."""
+STEPS_PER_INVERSE = 5
+RIDGE = 0.05
+"""Added to each contrast's variance, so that columns which fix each other still have an inverse."""
 
 
-class Evidence:
-    """Noisy means of the products of two features, each weighted by its precision."""
+class _Goal(NamedTuple):
+    """`Products`, on the backend."""
 
-    def __init__(self, features: Floats) -> None:
-        """`features` is (cells, features): what each cell of each column adds to each feature."""
-        self.features = features
-        self.precision, self.weighted = np.zeros((2, features.shape[1], features.shape[1]))
+    features: Any
+    precision: Any
+    weighted: Any
 
-    def add(self, rows: slice, columns: slice, means: Floats, precision: Floats | float) -> None:
-        for matrix, term in (self.precision, precision), (self.weighted, means * precision):
-            matrix[rows, columns] += term
-            matrix.T[rows, columns] += term
+    def slope(self, means: Any) -> Any:
+        """Of the squared errors by the probabilities, given each component's mean features."""
+        errors = self.precision * (means.T @ means / len(means)) - self.weighted
+        return means @ errors @ self.features.T
 
 
 class Descent:
     def __init__(
-        self,
-        masses: Sequence[Floats],
-        mass_sigma: float,
-        components: int,
-        rng: np.random.Generator,
-        backend: Backend,
+        self, evidence: Evidence, components: int, rng: np.random.Generator, backend: Backend
     ) -> None:
-        """`masses` holds each column's measured cell probabilities."""
-        mass = np.concatenate(masses)
+        """`evidence` may grow between runs."""
+        masses, mass = evidence.masses, np.concatenate(evidence.masses)
         owners = np.repeat(np.arange(len(masses)), list(map(len, masses)))
         start = np.log(mass) + START_SPREAD * rng.standard_normal((components, len(mass)))
-        self._backend = backend
+        self.evidence, self._backend = evidence, backend
         self._logits = backend.put(start)
         self._mass, self._log_mass = backend.put(mass), backend.put(np.log(mass))
-        self._mass_precision = mass_sigma**-2
+        self._mass_precision = backend.put(evidence.mass_precision)
         self._membership = backend.put(np.eye(len(masses))[owners])
+        self._apart = backend.put(evidence.apart)
+        self._ridge = backend.put((1 + RIDGE) * np.eye(len(evidence.prior)))
         self._velocity, self._square = self._logits * 0, self._logits * 0
         self._steps = 0
 
@@ -60,15 +65,46 @@ class Descent:
         """(components, cells)"""
         return self._backend.get(self._backend.module.exp(self._log_probabilities()))
 
-    def run(self, evidence: Evidence, steps: int, settle: bool = False) -> None:
+    def settled(self) -> Mixture:
+        self.run(LAST_STEPS, settle=True)
+        cells, marginals = self.probabilities(), self.evidence.marginals
+        by_column = np.split(cells, self.evidence.layout.starts[1 : len(marginals)], axis=1)
+        return Mixture(marginals, np.full(len(cells), 1 / len(cells)), tuple(by_column))
+
+    def run(self, steps: int, settle: bool = False) -> None:
         """Take Adam's steps. To `settle`, they shrink to nothing."""
-        used = np.flatnonzero(evidence.precision.any(axis=0))
-        features = self._backend.put(evidence.features[:, used])
-        precision = self._backend.put(evidence.precision[np.ix_(used, used)] / len(self._logits))
-        weighted = self._backend.put(evidence.weighted[np.ix_(used, used)])
-        for step in range(steps):
-            rate = LEARNING_RATE * (min(1, 2 * (1 - step / steps)) if settle else 1)
-            self._step(self._gradient(features, precision, weighted), rate)
+        evidence, put = self.evidence, self._backend.put
+        used = np.flatnonzero(evidence.tables.precision.any(axis=0))
+        tables = _Goal(
+            put(evidence.tables.features[:, used]),
+            put(evidence.tables.precision[np.ix_(used, used)]),
+            put(evidence.tables.weighted[np.ix_(used, used)]),
+        )
+        contrasts, prior = put(evidence.correlations.features), put(evidence.prior)
+        precision = put(evidence.correlations.precision) + prior
+        weighted = put(evidence.correlations.weighted)
+        with unthreaded_products() if len(self._mass) < CELLS_FOR_THREADS else nullcontext():
+            for step in range(steps):
+                if step % STEPS_PER_INVERSE == 0:
+                    implied = self._implied_correlations(contrasts)
+                    correlations = _Goal(contrasts, precision, weighted + prior * implied)
+                rate = LEARNING_RATE * (min(1, 2 * (1 - step / steps)) if settle else 1)
+                self._step(self._gradient(tables, correlations), rate)
+
+    def _implied_correlations(self, contrasts: Any) -> Any:
+        """What each two contrasts' correlation would be if the others accounted for all of it.
+
+        Pulling towards these raises the entropy. Without that, a mixture invents dependence
+        wherever nothing was measured, and the more so the closer it fits.
+        """
+        probabilities = self._backend.module.exp(self._log_probabilities())
+        mass = probabilities.mean(0)
+        means = (probabilities - mass) @ contrasts
+        between = self._apart * (means.T @ means / len(means))
+        within = (contrasts.T * (mass - self._mass)) @ contrasts + self._ridge
+        inverse = self._backend.module.linalg.inv(between + within)
+        scale = inverse.diagonal().clip(1) ** 0.5
+        return between + inverse / scale / scale[:, None]
 
     def _step(self, gradient: Any, rate: float) -> None:
         self._steps += 1
@@ -78,13 +114,14 @@ class Descent:
         self._logits -= rate * self._velocity / (self._square**0.5 + 1e-6)
         self._logits = self._logits.clip(*LOGIT_RANGE)
 
-    def _gradient(self, features: Any, precision: Any, weighted: Any) -> Any:
+    def _gradient(self, tables: _Goal, correlations: _Goal) -> Any:
         """Of the squared errors and the pull, by the logits, times the number of components."""
         logs = self._log_probabilities()
         probabilities = self._backend.module.exp(logs)
-        means = probabilities @ features
-        slope = means @ (precision * (means.T @ means) - weighted) @ features.T
-        slope += self._mass_precision * (probabilities.mean(0) - self._mass)
+        mass = probabilities.mean(0)
+        slope = tables.slope(probabilities @ tables.features)
+        slope += correlations.slope((probabilities - mass) @ correlations.features)
+        slope += self._mass_precision * (mass - self._mass)
         slope += INDEPENDENCE * (logs - self._log_mass)
         slope -= (probabilities * slope) @ self._membership @ self._membership.T
         return probabilities * slope

@@ -10,21 +10,20 @@ from typing import Self
 import numpy as np
 
 from synthflow.confidential.oracle import Noisy, Oracle
-from synthflow.confidential.synthesizers.columns import Estimates, Histogram
+from synthflow.confidential.synthesizers.columns import Estimates
 from synthflow.public.arrays import Floats
 from synthflow.public.embedding import Embedding
 from synthflow.public.matrices import deviations, matrix_power
 
-MEANS_SHARE = 0.35
 LENGTHS_SHARE = 0.15
 """Of the means' share, for finding how long a vector may be."""
 WHITENING_SHARES = (0.15, 0.2)
 """Of the products' share. The last round takes the rest."""
-REACH = 3.0
-"""Products of long tails would need much noise, and the pair tables hold the tails anyway."""
+LEAST_REACH, MOST_REACH = 3.0, 8.0
+SIGNAL_FOR_TAILS = 1000
 MEAN_REACH = 50.0
-SPARE_LENGTH = 1.3
-"""Beyond the usual length of a vector, which is the root of its size."""
+SPARE_LENGTH = 0.43
+"""Beyond the usual length of a vector, which is the root of its size, as a share of the reach."""
 RADIUS_STEP = 1.25
 TAIL_DOUBT = 0.3
 """How much of what shortening cuts off the model is expected to get wrong."""
@@ -59,26 +58,37 @@ class Moments:
     products: Moment | None
 
 
-def measure_moments(oracle: Oracle, estimates: Estimates, rho: float) -> Moments:
+def measure_moments(
+    oracle: Oracle, estimates: Estimates, for_means: float, for_products: float
+) -> Moments:
     """Spends nothing if no numeric column varies."""
-    varying = [each for each in estimates.histograms if each.is_numeric and each.varies]
-    if not varying:
+    embedding, products = standardising(estimates), None
+    if embedding is None:
         return Moments(None, None)
-    embedding, products = _standardising(varying), None
-    if len(varying) > 1:
-        products = _whitened_products(oracle, embedding, estimates.rows, rho * (1 - MEANS_SHARE))
+    if len(embedding.columns) > 1:
+        products = _whitened_products(oracle, embedding, estimates.rows, for_products)
         embedding = products.embedding
-    return Moments(_means(oracle, embedding, estimates.rows, rho * MEANS_SHARE), products)
+    return Moments(_means(oracle, embedding, estimates.rows, for_means), products)
 
 
-def _standardising(histograms: list[Histogram]) -> Embedding:
+def reach_for(estimates: Estimates) -> float:
+    """Where tails are cut, in standard deviations. Long ones need much noise, or many rows."""
+    abundance = (estimates.signal / SIGNAL_FOR_TAILS) ** 0.5
+    return float(np.clip(LEAST_REACH * abundance, LEAST_REACH, MOST_REACH))
+
+
+def standardising(estimates: Estimates) -> Embedding | None:
+    """Of the numeric columns that vary, if there are any."""
+    histograms = [each for each in estimates.histograms if each.is_numeric and each.varies]
+    if not histograms:
+        return None
     return Embedding(
         columns=tuple(each.name for each in histograms),
         centre=np.array([each.mean for each in histograms]),
         scale=np.array([each.deviation for each in histograms]),
-        reach=REACH,
+        reach=reach_for(estimates),
         mixing=np.eye(len(histograms)),
-        radius=len(histograms) ** 0.5 + SPARE_LENGTH,
+        radius=len(histograms) ** 0.5 + SPARE_LENGTH * reach_for(estimates),
     )
 
 

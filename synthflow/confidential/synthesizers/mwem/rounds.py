@@ -33,7 +33,7 @@ class Settings(Spec):
 def fit(oracle: Oracle, settings: Settings, _device: str) -> Particles:
     columns = len(oracle.schema.modelled)
     estimates = measure_columns(oracle, oracle.rho * (COLUMNS_SHARE if columns > 1 else 1))
-    signal = estimates.rows / estimates.sigma
+    signal = estimates.signal
     marginals = estimates.marginals(settings.cells or _usual_cells(signal))
     weights = Weights(marginals, settings.particles, oracle.rng)
     if columns == 1:
