@@ -19,6 +19,8 @@ from tests.oracles import oracle_on
 
 pytestmark = pytest.mark.usefixtures("seeded_noise")
 
+SCORES = list("uvwxyz")
+
 
 def synthesize(real, epsilon=1, **columns):
     schema = tables.schema(columns=columns) if columns else tables.schema()
@@ -89,20 +91,22 @@ def test_a_number_with_few_values_keeps_them_and_their_dependence():
 
 
 def many_weak_effects(rows):
-    """Each of 20 labelled columns shifts a score a little, and nothing else is related."""
+    """Each of 20 labelled columns shifts each score a little, and nothing else is related."""
     rng = np.random.default_rng(0)
-    codes, effects = rng.integers(0, 6, (20, rows)), rng.normal(0, 0.1, (20, 6))
+    codes = rng.integers(0, 6, (20, rows))
     real = pd.DataFrame(codes.T).add_prefix("c").astype(str)
     columns = {name: {"type": "category", "values": list("012345")} for name in real}
-    real["score"] = np.take_along_axis(effects, codes, 1).sum(axis=0) + rng.normal(size=rows)
-    return real, columns | {"score": number(-10, 10)}
+    for score in SCORES:
+        effects = np.take_along_axis(rng.normal(0, 0.1, (20, 6)), codes, 1)
+        real[score] = effects.sum(axis=0) + rng.normal(size=rows)
+    return real, columns | dict.fromkeys(SCORES, number(-10, 10))
 
 
 def test_trends_keep_weak_effects_that_pair_tables_miss(monkeypatch):
-    real, columns = many_weak_effects(20_000)
+    real, columns = many_weak_effects(60_000)
 
     def effects(table):
-        by_label = [table.score.groupby(table[f"c{k}"].astype(str)).mean() for k in range(20)]
+        by_label = [table[SCORES].groupby(table[f"c{k}"].astype(str)).mean() for k in range(20)]
         return np.concatenate(by_label)
 
     with_trends = np.std(effects(synthesize(real, **columns)) - effects(real))
@@ -113,7 +117,7 @@ def test_trends_keep_weak_effects_that_pair_tables_miss(monkeypatch):
 
 def test_pairs_that_were_not_measured_gain_no_dependence():
     real, columns = many_weak_effects(20_000)
-    indicators = pd.get_dummies(synthesize(real, **columns).drop(columns="score"))
+    indicators = pd.get_dummies(synthesize(real, **columns).drop(columns=SCORES))
     apart = np.kron(np.eye(20), np.ones((6, 6))) == 0
     assert indicators.corr().to_numpy()[apart].std() < 0.02
 
