@@ -41,6 +41,7 @@ def fit(
     synthesizer: SynthesizerChoice | None = None,
     device: Device | None = None,
     on_invalid: OnInvalid | None = None,
+    scheduler: str | None = None,
     out: Path | str | None = None,
 ) -> Model:
     """Charge the ledger and fit a private model to a DataFrame, a file or a query's result.
@@ -50,6 +51,7 @@ def fit(
     from synthflow.pipelines.fit import fit
 
     options = _options(epsilon, delta, synthesizer, device, on_invalid)
+    options |= given({"scheduler": scheduler})
     return fit(data, Schema.load(schema), Recipe.parse(options), Path(out) if out else None)
 
 
@@ -75,6 +77,7 @@ def release(
     target: str | None = None,
     device: Device | None = None,
     on_invalid: OnInvalid | None = None,
+    scheduler: str | None = None,
 ) -> Release:
     """Charge the ledger and write a release: table, model, report and manifest.
 
@@ -83,7 +86,8 @@ def release(
     """
     from synthflow.pipelines.release import release, release_job
 
-    options = _options(epsilon, delta, synthesizer, device, on_invalid) | given({"target": target})
+    options = _options(epsilon, delta, synthesizer, device, on_invalid)
+    options |= given({"target": target, "scheduler": scheduler})
     if job := _job(job_or_data, out, options):
         return release_job(job, Schema.load(schema or job.schema_file))
     if schema is None or epsilon is None or out is None:

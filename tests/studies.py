@@ -105,7 +105,7 @@ class Cluster:
 
 
 @contextmanager
-def dask_cluster(folder, workers=2, names=()):
+def dask_cluster(folder, workers=2, names=(), options=()):
     """A scheduler and workers on loopback. They spill all that Dask ever would."""
     from distributed import Client
 
@@ -131,7 +131,9 @@ def dask_cluster(folder, workers=2, names=()):
         start("scheduler", "--port=0")
         resources = [["--resources=GPU=1"], []][:workers]
         resources = [[f"--name={name}"] for name in names] or resources
-        started = [start("worker", "--no-nanny", "--nthreads=1", *each) for each in resources]
+        started = [
+            start("worker", "--no-nanny", "--nthreads=1", *options, *each) for each in resources
+        ]
         with Client(scheduler_file=file, set_as_default=False, timeout=120) as client:
             client.wait_for_workers(workers, timeout=120)
         yield Cluster(json.loads(file.read_text())["address"], started, folder)

@@ -42,6 +42,7 @@ def release(
     target: Annotated[str | None, Option(help="The column that analysts will predict.")] = None,
     device: options.Device = None,
     on_invalid: options.OnInvalid = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Make a synthetic table and a report that may be published. Prints the report's path."""
     made = synthflow.release(
@@ -54,6 +55,7 @@ def release(
         target=target,
         device=device,
         on_invalid=on_invalid,
+        scheduler=scheduler,
     )
     messages.released(made)
 
@@ -69,6 +71,7 @@ def fit(
     settings: options.Settings = None,
     device: options.Device = None,
     on_invalid: options.OnInvalid = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Fit a private model, which may be published and sampled any number of times."""
     model = synthflow.fit(
@@ -79,6 +82,7 @@ def fit(
         synthesizer={synthesizer: options.key_values(settings)},
         device=device,
         on_invalid=on_invalid,
+        scheduler=scheduler,
         out=out,
     )
     console.print(f"Fitted {model.synthesizer} at ε = {epsilon:g}, and stored it in {out}.")

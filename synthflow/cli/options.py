@@ -19,6 +19,9 @@ OnInvalid = Annotated[
     Literal["stop", "repair"] | None,
     Option(help="What a cell that cannot be read does to the run.", show_default="stop"),
 ]
+Scheduler = Annotated[
+    str | None, Option(help="A Dask scheduler whose workers read and count the table's files.")
+]
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A setting of the synthesizer. May be repeated."),

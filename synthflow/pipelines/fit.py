@@ -5,13 +5,13 @@ import uuid
 from functools import partial
 from pathlib import Path
 
-from synthflow.confidential import gate
 from synthflow.confidential.gate import Data, Reading
 from synthflow.confidential.oracle import Oracle
 from synthflow.confidential.synthesizers.candidates import Candidate, candidates
 from synthflow.errors import InputError
 from synthflow.ledger import book
 from synthflow.ledger.book import Bill
+from synthflow.pipelines.admission import admit
 from synthflow.public.folders import new_folder
 from synthflow.public.guarantee import Guarantee
 from synthflow.public.job import Recipe
@@ -30,7 +30,7 @@ def fit(data: Data, schema: Schema, recipe: Recipe, out: Path | None = None) -> 
 
     def run() -> Model:
         work = partial(fitted_model, candidate)
-        [model], _ = gate.admit(Reading(data, recipe.on_invalid), bill, work)
+        [model], _ = admit(Reading(data, recipe.on_invalid), recipe.scheduler, bill, work)
         noise = noise_warning(model.schema, model.rows, recipe.epsilon[0], recipe.delta)
         for warning in filter(None, [*model.warnings, noise]):
             log.warning(warning)

@@ -66,6 +66,9 @@ class Recipe(Spec):
     """Where to fit. `auto` takes a GPU where that is faster."""
     on_invalid: OnInvalid = "stop"
     """Whether a cell that cannot be read stops the run, or is repaired by a fixed rule."""
+    scheduler: Annotated[str, AfterValidator(safe_address)] | None = None
+    """A Dask scheduler, as in `tls://HOST:8786`. Its workers read the table's files and count
+    their rows, or run a study's cells."""
 
     _one_or_many = field_validator("epsilon", "synthesizers", mode="before")(listed)
 
@@ -86,8 +89,6 @@ class StudyRecipe(Recipe):
     """For a study: whether to answer the queries and fit the regression directly as well."""
     workers: int | None = Field(None, ge=1, le=1024)
     """For a study: how many local processes run cells. The default is one for each core."""
-    scheduler: Annotated[str, AfterValidator(safe_address)] | None = None
-    """For a study: a Dask scheduler that runs the cells instead, as in `tls://HOST:8786`."""
 
     _one_or_many_sizes = field_validator("sizes", mode="before")(listed)
 

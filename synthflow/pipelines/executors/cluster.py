@@ -21,6 +21,8 @@ GPU = "GPU"
 """The resource by which a worker declares one, as in `dask worker --resources GPU=1`."""
 SECONDS_TO_WAIT_FOR_A_WORKER = 60
 
+_RESUME = "Mend the cluster and run the study again: it goes on where it stopped."
+
 
 @contextmanager
 def cluster(
@@ -30,14 +32,14 @@ def cluster(
     batch_seconds: float = 0.0,
 ) -> Iterator[Executor]:
     """TLS certificates come from Dask's own configuration."""
-    with _connect(client_class, address) as client:
+    with connect(client_class, address) as client:
         yield _Cluster(client, task, batch_seconds)
 
 
 @contextmanager
 def named_workers(address: str, names: Sequence[str]) -> Iterator[dict[str, Executor]]:
     """For each name an executor on that one worker."""
-    with _connect(Client, address) as client:
+    with connect(Client, address) as client:
         executors = {name: _Cluster(client, perform, 0, worker=name) for name in names}
         if absent := [name for name, each in executors.items() if not each.slots(gpu=False)]:
             raise InputError(
@@ -75,25 +77,24 @@ class _Cluster:
     def _slots(self, gpu: bool) -> int:
         return sum(
             int(worker["resources"].get(GPU, 0) if gpu else worker["nthreads"])
-            for worker in self._workers()
+            for worker in workers_of(self.client, _RESUME)
             if self.worker in (None, worker["name"])
         )
 
-    def _workers(self) -> list[dict[str, Any]]:
-        try:
-            self.client.wait_for_workers(1, timeout=SECONDS_TO_WAIT_FOR_A_WORKER)
-            scheduler = self.client.sync(self.client.scheduler.identity, n_workers=-1)
-        except Exception:  # Dask has many ways to say that its scheduler is gone
-            raise RunError(
-                "The Dask scheduler has no worker, or no longer answers. Mend the cluster and "
-                "run the study again: it goes on where it stopped."
-            ) from None
-        # A scheduler that is reached on loopback may still listen, or have workers, beyond it.
-        _refuse_unsafe(scheduler["address"], *scheduler["workers"])
-        return list(scheduler["workers"].values())
+
+def workers_of(client: Client, cure: str) -> list[dict[str, Any]]:
+    """What the scheduler says of each, once there is one, and rows may travel to all."""
+    try:
+        client.wait_for_workers(1, timeout=SECONDS_TO_WAIT_FOR_A_WORKER)
+        scheduler = client.sync(client.scheduler.identity, n_workers=-1)
+    except Exception:  # Dask has many ways to say that its scheduler is gone
+        raise RunError(f"The Dask scheduler has no worker, or no longer answers. {cure}") from None
+    # A scheduler that is reached on loopback may still listen, or have workers, beyond it.
+    _refuse_unsafe(scheduler["address"], *scheduler["workers"])
+    return list(scheduler["workers"].values())
 
 
-def _connect(client_class: type[Client], address: str) -> Client:
+def connect(client_class: type[Client], address: str) -> Client:
     try:
         return client_class(address, set_as_default=False)
     except (OSError, TypeError):  # the second is Dask's word for TLS without certificates

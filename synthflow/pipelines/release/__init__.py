@@ -5,11 +5,11 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from synthflow.confidential import gate
 from synthflow.confidential.gate import Data, Reading
 from synthflow.confidential.synthesizers.candidates import candidates
 from synthflow.ledger import book
 from synthflow.ledger.book import Bill
+from synthflow.pipelines.admission import admit
 from synthflow.pipelines.release import output
 from synthflow.pipelines.release.continual import release_night, today
 from synthflow.pipelines.release.files import write_release
@@ -51,7 +51,8 @@ def release(
     reading = Reading(data, recipe.on_invalid, unattended=unattended_key is not None)
 
     def write(folder: Path) -> Manifest:
-        tiers, receipt = gate.admit(reading, bill, partial(make_tier, contenders, recipe.target))
+        work = partial(make_tier, contenders, recipe.target)
+        tiers, receipt = admit(reading, recipe.scheduler, bill, work)
         return write_release(folder, tiers, receipt)
 
     with output.claimed(out):

@@ -57,6 +57,8 @@ def checked(job: Job, schema: Schema) -> tuple[Terms, Candidate]:
         problems.append(f"row_id: list '{job.row_id}' among the schema's columns, with `type: id`.")
     if job.publish.quality.prediction:
         problems.append("publish: a `continual` report has no prediction to gate on. Remove that.")
+    if job.scheduler:
+        problems.append("scheduler: `continual` runs on the machine that has its state. Remove it.")
     if schema.open_columns:
         problems.append(
             "`continual` finds no labels or bounds, since later rows may bring others. "
