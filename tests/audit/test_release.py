@@ -1,16 +1,20 @@
 """The whole release passes record and replay, and each planted leak fails it."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import synthflow
 from synthflow.confidential import gate
 from synthflow.confidential.data import limits
+from synthflow.confidential.data.ids import patient_numbers
 from synthflow.confidential.data.table import Table
 from synthflow.confidential.mechanisms.budget import Budget
 from synthflow.confidential.oracle import Oracle
+from synthflow.confidential.partitions import loading
 from synthflow.confidential.statistics.counts import Counter
 from synthflow.confidential.synthesizers.columns import bins
 from synthflow.pipelines.release import tier
@@ -49,21 +53,32 @@ def test_so_does_a_report_that_tests_predictions(target):
     assert audit(run, max_rows=3, neighbours=neighbours).largest_move == pytest.approx(1)
 
 
-def test_so_does_a_release_of_a_table_too_large_for_one_partition(monkeypatch):
+def from_many_files(data, schema, out):
+    """Each row of the extra patient, X, is in a file of its own."""
+    header, *lines = data.read_bytes().splitlines(keepends=True)
+    extra = sum(line.startswith(b"X") for line in lines)
+    cuts = [*range(extra), *range(extra, len(lines), 499), len(lines)]
+    for place, (start, stop) in enumerate(itertools.pairwise(cuts)):
+        data.with_name(f"part-{place}.csv").write_bytes(header + b"".join(lines[start:stop]))
+    options = {"synthesizer": ["mosaic", "independent"], "on_invalid": "repair"}
+    synthflow.release(data.with_name("part-*.csv"), schema, 3, out=out, **options)
+
+
+def test_so_does_a_release_of_a_table_in_many_partitions(monkeypatch):
     monkeypatch.setattr(limits, "CELLS_AT_ONCE", 16 * 400)
     monkeypatch.setattr(tier, "TRIAL_CELLS", 2000)
+    tape = audit(from_many_files, max_rows=3, neighbours=["extreme values", "a bad cell"])
+    assert tape.largest_move == pytest.approx(1)
 
-    def run(data, schema, out):
-        header, *lines = data.read_bytes().splitlines(keepends=True)
-        for part in range(3):  # from the end, so that the neighbour's rows stay the first
-            end = len(lines) - 500 * part
-            rows = lines[end - 500 if part < 2 else 0 : end]
-            data.with_name(f"part-{9 - part}.csv").write_bytes(header + b"".join(rows))
-        options = {"synthesizer": ["mosaic", "independent"], "on_invalid": "repair"}
-        synthflow.release(data.with_name("part-*.csv"), schema, 3, out=out, **options)
 
-    neighbours = ["extreme values", "a bad cell"]
-    assert audit(run, max_rows=3, neighbours=neighbours).largest_move == pytest.approx(1)
+def test_the_audit_catches_patients_who_are_known_within_one_file_only(monkeypatch):
+    def by_file(ids):
+        numbers = [patient_numbers(pa.chunked_array([chunk])) for chunk in ids.chunks]
+        return np.concatenate([each + 1000 * place for place, each in enumerate(numbers)])
+
+    monkeypatch.setattr(loading, "patient_numbers", by_file)
+    with pytest.raises(LeakError, match="moved by"):
+        audit(from_many_files, max_rows=3, neighbours=["extreme values"])
 
 
 def after(patch, owner, name, change):
