@@ -95,6 +95,16 @@ def test_an_odd_label_in_a_dictionary_reads_as_it_does_in_plain_text(tmp_path, c
     np.testing.assert_equal(vars(typed(tmp_path / "t.parquet", schema).cells["x"]), vars(wanted))
 
 
+@pytest.mark.parametrize("spell", [str, int])
+def test_files_of_categoricals_may_have_more_labels_together_than_their_codes_hold(tmp_path, spell):
+    for start in 0, 100, 200:
+        cells = pd.Categorical([spell(n) for n in range(start, start + 100)] + [None], ordered=True)
+        pd.DataFrame({"x": cells}).to_parquet(tmp_path / f"{start:03}.parquet")
+    schema = one_column(type="category", values=list(range(300)), nullable=True)
+    values = loaded(tmp_path / "*.parquet", schema).without([]).gathered().columns["x"]
+    np.testing.assert_equal(values, np.insert(np.arange(300.0), [100, 200, 300], np.nan))
+
+
 def test_max_rows_and_opting_out_hold_across_files(tmp_path, monkeypatch):
     table = loaded(cut_at_random(tmp_path, 0, monkeypatch))
     kept = np.bincount(gate.bounded(table.without(["p7"])).gathered().patients)
