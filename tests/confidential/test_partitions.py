@@ -134,5 +134,6 @@ def test_pair_tables_are_those_that_are_counted_one_by_one(rows):
     cuts = {"age": [0, 40, 70, 110], "bmi": [10, 25, 90], "cost": range(0, 2000, 100)}
     cuts |= {"ward": [-0.5, 0.5, 1.5, 3.5], "smoker": [-0.5, 0.5, 1.5]}
     columns = [Cells.per_bin(name, np.array(edges, float)) for name, edges in cuts.items()]
+    columns += [columns[0].merged(np.zeros(4, int))] * 70  # more than an array has axes
     wanted = np.block([[count_rows([a, b], table.columns) for b in columns] for a in columns])
     np.testing.assert_equal(pair_tables(columns, Partition(table)), wanted)

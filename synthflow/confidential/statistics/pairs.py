@@ -36,8 +36,10 @@ class _Bundle:
         """Of its columns' cells, among those of all columns."""
         shape = [columns[i].size for i in chosen]
         self.size = math.prod(shape)
-        each_cell = np.unravel_index(np.arange(self.size), shape)
-        self.spread = np.hstack([np.eye(n)[of] for n, of in zip(shape, each_cell, strict=True)])
+        joint, strides = np.arange(self.size), self.size // np.cumprod(shape)
+        self.spread = np.hstack(
+            [np.eye(n)[joint // stride % n] for n, stride in zip(shape, strides, strict=True)]
+        )
         """(joint cells, columns' cells): 1 where the first lies in the second."""
         codes = [columns[i].codes(partition.values(columns[i].column)) for i in chosen]
         self.codes = joint_codes(shape, codes)
