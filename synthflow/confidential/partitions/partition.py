@@ -12,7 +12,7 @@ from synthflow.confidential.data.table import Table
 from synthflow.public.arrays import Columns, Floats, Ints, Mask
 from synthflow.public.schema import Schema
 
-CHUNK_ROWS = 2**13
+CHUNK_ROWS = 2**14
 """Few enough to stay in the processor's cache through many steps of arithmetic."""
 
 

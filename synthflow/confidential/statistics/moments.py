@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from synthflow.confidential.statistics.bundles import bundled
 from synthflow.confidential.statistics.statistic import Statistic
 from synthflow.public.arrays import Columns, Floats
 from synthflow.public.embedding import Embedding, lengths, mixed, shortening
@@ -17,6 +18,7 @@ GRID = 2**11
 """Steps to one radius. Sums of 2³⁰ products of such steps are exact."""
 LARGEST = 2**19
 """Of a factor in mixing, so that sums over 2¹⁵ columns are exact."""
+BUNDLE_CELLS = 512
 
 
 def vector_sum(embedding: Embedding, rows: Columns) -> Statistic:
@@ -35,15 +37,19 @@ def product_sum(embedding: Embedding, rows: Columns) -> Statistic:
 def group_sums(groups: Groups, embedding: Embedding, rows: Columns) -> Statistic:
     """A row adds its weighted indicators times its vector: as large as their two lengths."""
     weights = np.rint(groups.weights).astype(np.int64)
-    places = [
-        start + cells.codes(rows[cells.column])
-        for start, cells in zip(groups.starts, groups.partitions, strict=False)
+    bundles = list(bundled(groups.partitions, rows.__getitem__, BUNDLE_CELLS))
+    squares = [
+        (each.spread.astype(np.int64) @ weights[each.places] ** 2).take(each.codes)
+        for each in bundles
     ]
-    shares = groups.shortening(np.square(weights).take(places).sum(axis=0))
     # Rounding towards zero lengthens nothing, however heavy the weights are.
-    vectors = np.trunc(_bounded(embedding, rows).T * shares)
-    sums = [sum(np.bincount(place, values, len(weights)) for place in places) for values in vectors]
-    weighted = (np.array(sums, np.int64) * weights).T
+    vectors = np.trunc(_bounded(embedding, rows).T * groups.shortening(np.sum(squares, axis=0)))
+    sums = np.zeros((len(vectors), len(weights)), np.int64)
+    for bundle in bundles:
+        codes = bundle.codes.astype(np.intp)
+        joint = np.array([np.bincount(codes, values, bundle.size) for values in vectors])
+        sums[:, bundle.places] = joint @ bundle.spread
+    weighted = (sums * weights).T
     return Statistic(weighted, _longest(embedding) * groups.radius, embedding.radius / GRID)
 
 
