@@ -142,28 +142,26 @@ class Bench:
 
 
 def lines(bench: Bench, rows: int, parts: list[str]) -> Iterator[str]:
-    def at_two_sizes(command: str, unit: str) -> Iterator[str]:
-        tenth, whole = (bench.synthesize(command, n, 30, unit)[0] for n in (rows // 10, rows))
-        yield tenth.line(f"`{command}`, {rows // 10:,} × 30, by {unit}")
-        growth = f"{whole.seconds / tenth.seconds:.1f} × a tenth of the rows"
-        against = f"{whole.seconds / arrow:.1f} × pyarrow's {arrow:.2f} s"
-        yield whole.line(f"`{command}`, {rows:,} × 30, by {unit}", f"{against}; {growth}")
-
-    if {"fit", "release"}.intersection(parts):
-        arrow = bench.arrow_seconds(rows, 30)
+    tenth = rows // 10
     if "fit" in parts:
+        arrow = bench.arrow_seconds(rows, 30)
         for unit in UNITS:
-            yield from at_two_sizes("fit", unit)
+            small, large = (bench.synthesize("fit", n, 30, unit)[0] for n in (tenth, rows))
+            growth = f"{large.seconds / small.seconds:.1f} × a tenth of the rows"
+            against = f"{large.seconds / arrow:.1f} × pyarrow's {arrow:.2f} s"
+            yield small.line(f"`fit`, {tenth:,} × 30, by {unit}")
+            yield large.line(f"`fit`, {rows:,} × 30, by {unit}", f"{against}; {growth}")
     if "wide" in parts:
         usage, _ = bench.synthesize("fit", rows // 100, 300, "row")
         yield usage.line(f"`fit`, {rows // 100:,} × 300, by row")
     if "sample" in parts:
-        _, model = bench.synthesize("fit", rows // 10, 30, "row")
-        for count, name in (rows // 10, "a.csv"), (rows // 10, "a.parquet"), (rows // 5, "b.csv"):
+        _, model = bench.synthesize("fit", tenth, 30, "row")
+        for count, name in (tenth // 2, "a.csv"), (tenth, "b.csv"), (tenth, "b.parquet"):
             usage = bench.timed("sample", model, "--rows", count, "--out", bench.folder / name)
             yield usage.line(f"`sample`, {count:,} × 30, to {Path(name).suffix}")
     if "release" in parts:
-        yield from at_two_sizes("release", "patient")
+        usage, _ = bench.synthesize("release", rows, 30, "patient")
+        yield usage.line(f"`release`, {rows:,} × 30, by patient")
 
 
 def main() -> None:
