@@ -33,6 +33,7 @@ from synthflow.pipelines.train.order import Order
 from synthflow.public.train_job import TrainJob
 
 RUNS = 3
+TIMED_RUNS = 7
 EPOCHS = (1, 2, 3, 5, 8, 12, 20, 30)
 LEARNING_RATES = (0.1, 0.3, 1.0, 3.0)
 BATCH_SIZES = (512, 2048)
@@ -86,9 +87,10 @@ def speed(path: Path) -> None:
         return predictor.design.inputs(records_for(predictor, table))
 
     first = ours()  # which also finishes the imports
-    train, encoding = timed(inputs_of, first, rows.train)
+    train = inputs_of(first, rows.train)
+    encoding = fmean(timed(inputs_of, first, rows.train)[1] for _ in range(TIMED_RUNS))
     test = torch.as_tensor(inputs_of(first, rows.test))
-    models, seconds = zip(*(timed(ours) for _ in range(RUNS)), strict=True)
+    models, seconds = zip(*(timed(ours) for _ in range(TIMED_RUNS)), strict=True)
     goal = fmean(auc(guesses_of(each, inputs_of(each, rows.test), column)) for each in models)
     own = fmean(seconds) - encoding
     print(f"Encoding, which both need: {encoding:.2f} s\nsynthflow: AUC {goal:.3f} in {own:.2f} s")
@@ -104,7 +106,7 @@ def speed(path: Path) -> None:
     for epochs in EPOCHS:
         grid = itertools.product([epochs], BATCH_SIZES, LEARNING_RATES)
         best = max(grid, key=lambda settings: theirs(*settings)[0])
-        reached, spent = np.mean([theirs(*best) for _ in range(RUNS)], axis=0)
+        reached, spent = np.mean([theirs(*best) for _ in range(TIMED_RUNS)], axis=0)
         print(f"Opacus {best}: AUC {reached:.3f} in {spent:.2f} s, {spent / own:.1f} times ours")
         if reached >= goal - TOLERANCE:
             break
@@ -144,5 +146,5 @@ if __name__ == "__main__":
     parser.add_argument("learners", nargs="*")
     given = parser.parse_args()
     logging.disable()
-    warnings.filterwarnings("ignore", module="opacus|torch")
+    warnings.simplefilter("ignore")  # Opacus warns at every step
     accuracy(given.job, given.learners) if given.measure == "accuracy" else speed(given.job)

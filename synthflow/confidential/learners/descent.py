@@ -50,7 +50,7 @@ class Habits(Spec):
 
 
 HABITS = {
-    "linear": Habits(batch_size=50_000, most_steps=120, learning_rate=1.5, clip=2),
+    "linear": Habits(batch_size=2048, most_steps=120, learning_rate=1.5, clip=2),
     "mlp": Habits(batch_size=4096, most_steps=300, learning_rate=0.3, clip=2),
     "cnn": Habits(batch_size=256, most_steps=400, learning_rate=0.05, clip=2),
     "deepinsight": Habits(batch_size=512, most_steps=150, learning_rate=0.03, clip=8),

@@ -21,7 +21,7 @@ from synthflow.confidential.training.sealed.patients import Patients
 from synthflow.confidential.training.sealed.stacks import StackClipper, is_stack
 from synthflow.confidential.training.sealed.teachers import SPARE_SEATS
 from synthflow.public.arrays import Floats
-from synthflow.public.embedding import lengths, shortened
+from synthflow.public.embedding import lengths
 from synthflow.public.predictors.encoders import Encoder, Scaling
 from synthflow.public.predictors.predictor import Design
 
@@ -94,10 +94,12 @@ class Examples:
         return Patients(self._table, np.empty((len(values), 0), int), values, self._device)
 
     def _on_grid(self, scaling: Scaling) -> Iterator[Floats]:
-        """Rounded towards 0, which makes no vector longer."""
+        """Shortened, and then rounded towards 0, which makes no vector longer."""
         for chunk in _chunks(self._vectors):
-            vectors = np.nan_to_num(scaling.of(chunk), posinf=0, neginf=0).astype(float)
-            yield np.trunc(shortened(vectors, 1) * (GRID - 1))
+            vectors = scaling.of(chunk).astype(float)
+            vectors[~np.isfinite(lengths(vectors))] = 0
+            vectors *= (GRID - 1) / np.maximum(lengths(vectors), 1)[:, None]
+            yield np.trunc(vectors, out=vectors)
 
 
 def _chunks(rows: Floats) -> list[Floats]:

@@ -5,7 +5,10 @@ of theirs (Goodfellow, 2015), and the clipped sum is one matrix product.
 """
 
 import copy
+from collections.abc import Iterator
+from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -48,13 +51,24 @@ class StackClipper:
         """(weights,): the sum of these patients' clipped gradients at the network's weights."""
         self._copy.load_state_dict(self._public.state_dict())
         total = torch.zeros_like(nn.utils.parameters_to_vector(self._copy.parameters()))
-        for group in self._patients.in_groups(batch, self._rows_at_once):
-            total += self._clipped_sum(*self._patients.rows_of(group))
+        is_whole = len(batch) == len(self._patients)
+        for rows, owners in self._everyone if is_whole else self._parts(batch):
+            total += self._clipped_sum(rows, owners)
         return total.numpy(force=True)
+
+    @cached_property
+    def _everyone(self) -> list[tuple[Rows, Tensor]]:
+        """On a small table every step takes all patients."""
+        return list(self._parts(np.arange(len(self._patients))))
+
+    def _parts(self, batch: Ints) -> Iterator[tuple[Rows, Tensor]]:
+        for group in self._patients.in_groups(batch, self._rows_at_once):
+            rows, owners = self._patients.rows_of(group)
+            yield Rows(rows.codes, rows.values.double()), owners
 
     def _clipped_sum(self, rows: Rows, owners: Tensor) -> Tensor:
         self._passed.clear()
-        losses = self._loss(self._copy, Rows(rows.codes, rows.values.double()))
+        losses = self._loss(self._copy, rows)
         assert len(self._passed) == self._layers, "a loss runs the network once"
         slopes = torch.autograd.grad(losses.sum(), [out for _, out in self._passed])
         layers = [(given.detach(), s) for (given, _), s in zip(self._passed, slopes, strict=True)]
