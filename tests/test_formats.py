@@ -78,7 +78,8 @@ def test_a_trained_model_still_predicts_well(stored, tmp_path):
 
 @each_of("releases/*")
 def test_a_release_verifies_opens_and_is_listed(stored, tmp_path):
-    release = synthflow.verify(stored).release
+    release = synthflow.Release.open(stored)
+    assert synthflow.verify(stored).manifest == release.manifest
     assert len(release.table) == release.manifest.rows == len(release.model.sample())
     assert "counts" in [use.key for use in release.uses]
     write_index(tmp_path, [release])

@@ -32,9 +32,9 @@ def withdraw(release: Folder) -> None:
 
 
 def verify(release: Folder) -> None:
-    """Check a release's files, and its charge if the ledger is at hand."""
+    """Check the files of a release or a trained model, and its charge if the ledger is at hand."""
     found = synthflow.verify(release)
-    manifest = found.release.manifest
+    manifest = found.manifest
     echo(f"All {counted(len(manifest.files), 'file')} match the manifest.")
     if found.charge:
         echo(f"Account '{manifest.account}' was charged ε = {found.charge.epsilon:g} for it.")

@@ -35,28 +35,22 @@ SHELVES: dict[State, str] = {"published": ".", "held": ".held", "withdrawn": ".w
 """Where in the output folder a release lies. That is all its state, so a rename changes it."""
 
 
-class Manifest(Record):
+class Provenance(Record):
+    """What the manifest of any folder that may be published says."""
+
     format: Literal[1] = 1
-    id: str
     created: datetime
     account: str
     charge_id: str
     epsilon: float
-    """Of the whole release, its report included."""
+    """Of the whole folder, its report included."""
     delta: float
     unit: Literal["row"] | PatientUnit
-    synthesizer: str
     settings: dict[str, Any]
     device: str
     rows: int
+    """A noisy count."""
     warnings: tuple[str, ...]
-    candidates: tuple[Standing, ...] = ()
-    """Where the release chose among several."""
-    tiers: tuple[str, ...] = ()
-    """Where it has several ε: the folders that hold them, each laid out as a release. `epsilon`
-    is then their total, and `synthesizer` to `rows` describe the last."""
-    night: Night | None = None
-    """Where it is one night of a horizon. `epsilon` then covers all of its nights together."""
     files: dict[str, str] = Field(default_factory=dict)
     """The SHA-256 of every other file, by its path in the folder."""
 
@@ -64,6 +58,18 @@ class Manifest(Record):
         """Write the manifest, with the hashes of all that the folder holds by now."""
         content = self.model_copy(update={"files": hashes_of(folder)}).model_dump(mode="json")
         (folder / MANIFEST_FILE).write_text(json.dumps(content, indent=2) + "\n")
+
+
+class Manifest(Provenance):
+    id: str
+    synthesizer: str
+    candidates: tuple[Standing, ...] = ()
+    """Where the release chose among several."""
+    tiers: tuple[str, ...] = ()
+    """Where it has several ε: the folders that hold them, each laid out as a release. `epsilon`
+    is then their total, and `synthesizer` to `rows` describe the last."""
+    night: Night | None = None
+    """Where it is one night of a horizon. `epsilon` then covers all of its nights together."""
 
 
 @dataclass(frozen=True)

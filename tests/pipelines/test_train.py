@@ -88,6 +88,10 @@ def test_the_commands(cli, clinic, tmp_path):
     assert predicted.patient.tolist() == holdout().patient.tolist()
     assert (predicted.prediction == holdout().smoker).mean() == metrics["accuracy"]
 
+    assert "was charged ε = 2 for it" in cli("verify", clinic.out).out
+    (public / "model.json").write_text("{}")
+    assert "model.json was changed" in cli("verify", public).err
+
     again = cli("train", clinic.job)
     assert (again.status, len(synthflow.budget("clinic").charges)) == (2, 1)
     assert "already exists" in again.err
@@ -171,6 +175,7 @@ def test_a_release_that_the_student_learns_on_adds_its_epsilon(name, tmp_path):
     trained = train(tmp_path / "out", "pate", student_rows=release.folder / name, holdout=holdout())
     assert (trained.manifest.epsilon, trained.manifest.delta) == (5, 2e-6)
     assert [charge.epsilon for charge in synthflow.budget("clinic").charges] == [2, 3]
+    assert synthflow.verify(trained.folder).charge.epsilon == 3
     assert release.manifest.charge_id in trained.card.read_text()
     assert trained.metrics["auc"] > 0.72
 

@@ -62,7 +62,11 @@ def find(name: str) -> Method[Any]:
 def _learner(name: str) -> Method[Any]:
     from synthflow.confidential.learners import registry as learners
 
-    slow_imports = (f"{learners.__package__}.{name}", "synthflow.confidential.federation.links")
+    slow_imports = (
+        f"{learners.__package__}.{name}",
+        "synthflow.confidential.federation.links",
+        "synthflow.confidential.opacus_parts",
+    )
     settings, make = learners.find(name).settings, partial(learning.learn, name)
     return Method(
         settings, make, learning.score, gains_from_gpu=lambda _: False, slow_imports=slow_imports

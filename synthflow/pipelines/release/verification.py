@@ -1,7 +1,8 @@
-"""Whether a release is as it was written, and was paid for."""
+"""Whether a release or a trained model is as it was written, and was paid for."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import isclose
 from pathlib import Path
 
 from synthflow.errors import InputError, RunError
@@ -9,35 +10,59 @@ from synthflow.ledger import book, decisions
 from synthflow.ledger.account import Account
 from synthflow.ledger.database import is_at_hand, transaction
 from synthflow.public.guarantee import Charge
-from synthflow.public.release import Manifest, Release, hashes_of
+from synthflow.public.predictors.trained import CARD_FILE, PUBLIC_FOLDER, ModelManifest
+from synthflow.public.release import Provenance, Release, hashes_of
 
 
 @dataclass(frozen=True)
 class Verified:
-    release: Release
+    manifest: Provenance
     charge: Charge | None
-    """None where no ledger at hand has the release's account."""
+    """None where no ledger at hand has the account."""
 
 
 def verify(folder: Path) -> Verified:
-    """Raises a RunError that lists every fault."""
+    """Of a release or a trained model. Raises a RunError that lists every fault."""
+    if models := [each for each in (folder, folder / PUBLIC_FOLDER) if (each / CARD_FILE).exists()]:
+        return _verify_model(models[0])
     release = Release.open(folder.resolve())
     manifest = release.manifest
-    faults, charge = list(_file_faults(release)), None
-    account, withdrawn = _ledger_on(manifest)
-    if account:
-        charge = next((each for each, _ in account.history if each.id == manifest.charge_id), None)
-        faults += _charge_faults(manifest, account, charge, _is_tier(release))
-    if withdrawn or release.state == "withdrawn":
+    account, withdrawals = _ledger_on(manifest)
+    charge, faults = _checked(release.folder, manifest, account, _is_tier(release))
+    if manifest.id in withdrawals or release.state == "withdrawn":
         faults.append("Its curator has withdrawn it.")
+    _refuse(folder, faults)
+    return Verified(manifest, charge)
+
+
+def _verify_model(folder: Path) -> Verified:
+    manifest = own = ModelManifest.read(folder)
+    if earlier := manifest.synthetic_input:  # which another charge paid for
+        less = {key: getattr(manifest, key) - getattr(earlier, key) for key in ("epsilon", "delta")}
+        own = manifest.model_copy(update=less)
+    charge, faults = _checked(folder, own, _ledger_on(manifest)[0], is_tier=False)
+    _refuse(folder, faults)
+    return Verified(manifest, charge)
+
+
+def _refuse(folder: Path, faults: list[str]) -> None:
     if faults:
         raise RunError(f"{folder} does not verify.", *faults)
-    return Verified(release, charge)
 
 
-def _file_faults(release: Release) -> Iterator[str]:
+def _checked(
+    folder: Path, manifest: Provenance, account: Account | None, is_tier: bool
+) -> tuple[Charge | None, list[str]]:
+    faults = list(_file_faults(folder, manifest))
+    if account is None:
+        return None, faults
+    charge = next((each for each, _ in account.history if each.id == manifest.charge_id), None)
+    return charge, [*faults, *_charge_faults(manifest, account, charge, is_tier)]
+
+
+def _file_faults(folder: Path, manifest: Provenance) -> Iterator[str]:
     try:
-        listed, found = release.manifest.files, hashes_of(release.folder)
+        listed, found = manifest.files, hashes_of(folder)
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
     for name in sorted(listed | found):
@@ -49,24 +74,26 @@ def _file_faults(release: Release) -> Iterator[str]:
             yield f"{name} was changed."
 
 
-def _ledger_on(manifest: Manifest) -> tuple[Account | None, bool]:
-    """The release's account, and whether it records a withdrawal."""
+def _ledger_on(manifest: Provenance) -> tuple[Account | None, list[str]]:
+    """The account, and the releases that it records as withdrawn."""
     if not is_at_hand():
-        return None, False
+        return None, []
     with transaction() as connection:
         account = book.find(connection, manifest.account)
         decided = decisions.recorded(connection, account.name) if account else []
-    return account, ("withdraw", manifest.id) in [(each.action, each.subject) for each in decided]
+    return account, [each.subject for each in decided if each.action == "withdraw"]
 
 
 def _charge_faults(
-    manifest: Manifest, account: Account, charge: Charge | None, is_tier: bool
+    manifest: Provenance, account: Account, charge: Charge | None, is_tier: bool
 ) -> Iterator[str]:
     if charge is None:
         yield f"Account '{account.name}' has no charge {manifest.charge_id}."
         return
-    fits = manifest.epsilon <= charge.epsilon if is_tier else manifest.epsilon == charge.epsilon
-    if not fits or manifest.delta != account.delta:
+    fits = isclose(manifest.epsilon, charge.epsilon) or (
+        is_tier and manifest.epsilon < charge.epsilon
+    )
+    if not fits or not isclose(manifest.delta, account.delta, rel_tol=1e-6):
         yield (
             f"It states ε = {manifest.epsilon:g}, δ = {manifest.delta:g}, but was charged "
             f"ε = {charge.epsilon:g}, δ = {account.delta:g}."

@@ -2,15 +2,14 @@
 
 import json
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import ValidationError
 
+from synthflow.errors import InputError
 from synthflow.public.guarantee import Guarantee, Record
-from synthflow.public.release import MANIFEST_FILE, REPORT_FILE, hashes_of
-from synthflow.public.schema import PatientUnit
+from synthflow.public.release import MANIFEST_FILE, REPORT_FILE, Provenance
 
 PUBLIC_FOLDER = "public"
 CONFIDENTIAL_FOLDER = "confidential"
@@ -28,35 +27,25 @@ class SiteSpending(Record):
     """Its share in the average of the sites' models; 0 if it had too few rows to take part."""
 
 
-class ModelManifest(Record):
-    format: Literal[1] = 1
-    created: datetime
-    account: str
-    charge_id: str
-    epsilon: float
-    """Of the whole public folder, with that of `synthetic_input`."""
-    delta: float
-    unit: Literal["row"] | PatientUnit
+class ModelManifest(Provenance):
     learner: str
-    settings: dict[str, Any]
-    device: str
-    rows: int
-    """A noisy count."""
     target: str
     classes: tuple[str, ...]
     sites: tuple[SiteSpending, ...] = ()
     sites_per_patient: int | None = None
     synthetic_input: Guarantee | None = None
-    """Of the release on whose rows a student learned."""
+    """Of the release on whose rows a student learned. `epsilon` and `delta` include its own."""
     has_public_input: bool = False
     """Whether a student learned on rows that the job calls public."""
-    warnings: tuple[str, ...] = ()
-    files: dict[str, str] = Field(default_factory=dict)
-    """The SHA-256 of every other file."""
 
-    def write_into(self, folder: Path) -> None:
-        hashed = self.model_copy(update={"files": hashes_of(folder)})
-        (folder / MANIFEST_FILE).write_text(hashed.model_dump_json(indent=2) + "\n", "utf-8")
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        try:
+            return cls.model_validate_json((folder / MANIFEST_FILE).read_bytes())
+        except (OSError, ValidationError):
+            raise InputError(
+                f"{folder / MANIFEST_FILE} is missing or damaged. Restore it."
+            ) from None
 
 
 @dataclass(frozen=True)
@@ -83,7 +72,7 @@ class Trained:
 
     @property
     def manifest(self) -> ModelManifest:
-        return ModelManifest.model_validate_json((self.public / MANIFEST_FILE).read_bytes())
+        return ModelManifest.read(self.public)
 
     def is_paid_by(self, charge_id: str | None) -> bool:
         return (self.public / MANIFEST_FILE).is_file() and self.manifest.charge_id == charge_id
