@@ -88,7 +88,8 @@ def test_served_jobs_run_on_request_and_on_schedule(prefect, on_postgres, tmp_pa
         assert run_and_watch(prefect, "release/asked").returncode == 1
         eventually(lambda: "COMPLETED" in [r["state_type"] for r in ended_runs(prefect, "timed")])
 
-    release = synthflow.verify(asked.out / "latest").release
+    synthflow.verify(asked.out / "latest")
+    release = synthflow.Release.open((asked.out / "latest").resolve())
     assert release.manifest.epsilon == 2
     assert str(release.report) in artifacts(prefect, "asked")
     [failed] = [run for run in ended_runs(prefect, "asked") if run["state_type"] == "FAILED"]

@@ -8,9 +8,11 @@ from ruamel.yaml import YAML
 from synthflow import InputError, Schema
 from synthflow.public.job import Job
 from synthflow.public.json_schemas import json_schemas
+from synthflow.public.train_job import TrainJob, trains
 
 ROOT = Path(__file__).parents[2]
-EXAMPLES = [("job", path) for path in ROOT.glob("flows/*.yaml") if path.stem != "prefect"]
+JOBS = [path for path in ROOT.glob("flows/*.yaml") if path.stem != "prefect"]
+EXAMPLES = [("train" if trains(path) else "job", path) for path in JOBS]
 EXAMPLES += [("schema", path) for path in ROOT.glob("schemas/*.yaml")]
 
 
@@ -61,7 +63,7 @@ def test_editors_and_the_product_accept_the_examples(kind, path):
 
     assert not list(editor.iter_errors(content))
     assert not editor.is_valid(content | {"colour": "red"})
-    assert {"job": Job, "schema": Schema}[kind].load(path).name
+    assert {"job": Job, "train": TrainJob, "schema": Schema}[kind].load(path).name
 
 
 @pytest.mark.parametrize("name", ["flows/randhie.yaml", "schemas/randhie.yaml"])
