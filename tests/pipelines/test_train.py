@@ -245,7 +245,7 @@ class TestPredict:
         with pytest.raises(InputError, match="Cannot read"):
             synthflow.predict(tmp_path, holdout(5))
         synthflow.fit(holdout(), tables.schema(), 1, synthesizer="independent", out=tmp_path / "m")
-        with pytest.raises(InputError, match="draws rows"):
+        with pytest.raises(InputError, match="of another kind"):
             synthflow.predict(tmp_path / "m", holdout(5))
         shutil.copy(tmp_path / "m" / "weights.safetensors", model.public)
         with pytest.raises(InputError, match="damaged"):

@@ -5,15 +5,18 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from synthflow.confidential.evaluation.accuracy import Guesses, accuracy_of
+from synthflow.confidential.evaluation.neighbours import taken
 from synthflow.confidential.evaluation.references import fitted
 from synthflow.errors import InputError
-from synthflow.public.arrays import Columns, Floats
+from synthflow.public.arrays import Columns, Floats, length_of
 from synthflow.public.schema import NumericColumn, Schema
 
 Learner = Literal["linear", "trees"]
 
 MOST_LABELS = 100
 """Of a column's labels, only the commonest become features."""
+MOST_ROWS = 100_000
+"""Of a longer table, a fixed draw of this many is trained on. More would hardly move an error."""
 NO_ERROR = 1e-20
 """Against a real test error below this, no excess can be stated in percent."""
 
@@ -64,7 +67,7 @@ class Prediction:
 
     def guesses(self, learner: Learner, table: Columns) -> Guesses:
         """For `test`, of a model that was trained on this table."""
-        table = self._with_target(table)
+        table = _at_most(self._with_target(table))
         model = fitted(learner, self._design(table), table[self.target], self._target_column)
         return model(self._design(self.test))
 
@@ -86,3 +89,8 @@ class Prediction:
                 common = np.sort(np.argsort(-counts, kind="stable")[:MOST_LABELS])
                 parts.append(np.equal.outer(values, common))
         return np.column_stack(parts or [np.zeros(len(table[self.target]))]).astype(float)
+
+
+def _at_most(table: Columns) -> Columns:
+    rows = np.sort(np.random.default_rng(0).permutation(length_of(table))[:MOST_ROWS])
+    return taken(table, rows)

@@ -1,20 +1,17 @@
 """A fitted model: sampling it, saving it and opening it again."""
 
-import json
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import pyarrow as pa
-import safetensors.numpy
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
-from synthflow.errors import InputError
 from synthflow.progress import progress
 from synthflow.public.arrays import Columns, length_of
 from synthflow.public.folders import new_file, new_folder
@@ -25,6 +22,7 @@ from synthflow.public.ruling import Ruling
 from synthflow.public.schema import Schema
 from synthflow.public.signal import count_noise
 from synthflow.public.spec import Spec
+from synthflow.public.storage import Storage
 from synthflow.public.tables import as_arrow_batches, to_pandas, write_table
 from synthflow.public.threads import on_threads
 
@@ -32,8 +30,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
-DESCRIPTION_FILE = "model.json"
-WEIGHTS_FILE = "weights.safetensors"
 BATCH_ROWS = 100_000
 BATCH_CELLS = 10**7
 MOST_THREADS = 8
@@ -111,11 +107,15 @@ class Model:
             self.write_into(staged)
 
     def write_into(self, folder: Path) -> None:
-        tensors: dict[str, Any] = {}
-        description = {"format": FORMAT} | _codec().dump_python(self, mode="json", context=tensors)
-        folder.mkdir(exist_ok=True)
-        (folder / DESCRIPTION_FILE).write_text(json.dumps(description, indent=1))
-        (folder / WEIGHTS_FILE).write_bytes(safetensors.numpy.save(tensors))
+        _STORAGE.write(self, folder)
+
+
+_STORAGE = Storage(
+    Model,
+    FORMAT,
+    mark="sampler",
+    cure="Name the folder of a model that `fit` made, of a release, or of one of its tiers.",
+)
 
 
 def draw(
@@ -166,23 +166,5 @@ def load(folder: Path | str) -> Model:
     folder = Path(folder)
     if (folder / "model").is_dir():
         folder /= "model"
-    try:
-        description = json.loads((folder / DESCRIPTION_FILE).read_bytes())
-        if description["format"] > FORMAT:
-            raise InputError(f"A newer synthflow wrote the model in {folder}. Upgrade to open it.")
-        tensors = safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
-        model = _codec().validate_python(description, context=tensors)
-        if any(np.isnan(array).any() for array in tensors.values()):
-            raise ValueError("an array holds NaN")
-        draw(model.sampler, model.schema, 1, np.random.default_rng(0))  # fails on a wrong shape
-    except OSError as error:
-        cure = "Name the folder of a model, of a release, or of one of a release's tiers."
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}. {cure}") from None
-    except (ValueError, LookupError, TypeError, safetensors.SafetensorError):
-        raise InputError(f"The model in {folder} is damaged. Restore it from a copy.") from None
-    return model
-
-
-@cache
-def _codec() -> TypeAdapter[Model]:
-    return TypeAdapter(Model)
+    rng = np.random.default_rng(0)
+    return _STORAGE.read(folder, lambda model: draw(model.sampler, model.schema, 1, rng))

@@ -1,26 +1,23 @@
 """A trained model: predicting with it, saving it and opening it again."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
-import safetensors.numpy
 import torch
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 from torch import nn
 
-from synthflow.errors import InputError
 from synthflow.public.arrays import Floats, Stored
 from synthflow.public.images import ImageFormat
-from synthflow.public.models.model import DESCRIPTION_FILE, WEIGHTS_FILE
 from synthflow.public.predictors.encoders import Encoder, Records, Scaling
 from synthflow.public.predictors.networks import Architecture
 from synthflow.public.predictors.target import Target
 from synthflow.public.predictors.trained import PUBLIC_FOLDER
 from synthflow.public.schema import NumericColumn, Schema
+from synthflow.public.storage import Storage
 
 FORMAT = 1
 ROWS_AT_ONCE = 4096
@@ -78,11 +75,10 @@ class Predictor:
         return estimates.clip(*column.limits) if isinstance(column, NumericColumn) else estimates
 
     def write_into(self, folder: Path) -> None:
-        tensors: dict[str, Any] = {}
-        description = TypeAdapter(Predictor).dump_python(self, mode="json", context=tensors)
-        text = json.dumps({"format": FORMAT} | description, indent=1)
-        (folder / DESCRIPTION_FILE).write_text(text)
-        (folder / WEIGHTS_FILE).write_bytes(safetensors.numpy.save(tensors))
+        _STORAGE.write(self, folder)
+
+
+_STORAGE = Storage(Predictor, FORMAT, "design", cure="Name a folder that `synthflow train` wrote.")
 
 
 def weights_of(network: nn.Module) -> dict[str, Floats]:
@@ -93,19 +89,9 @@ def load_predictor(folder: Path) -> Predictor:
     """From the folder that `train` wrote, or its public part."""
     if (folder / PUBLIC_FOLDER).is_dir():
         folder /= PUBLIC_FOLDER
-    cure = "Name a folder that `synthflow train` wrote."
-    try:
-        description = json.loads((folder / DESCRIPTION_FILE).read_bytes())
-        if "sampler" in description:
-            raise InputError(f"The model in {folder} draws rows, and predicts nothing. {cure}")
-        if description["format"] > FORMAT:
-            raise InputError(f"A newer synthflow wrote the model in {folder}. Upgrade to open it.")
-        tensors = safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
-        predictor = TypeAdapter(Predictor).validate_python(description, context=tensors)
-        if not np.isfinite(predictor.estimates(np.ones((1, predictor.design.size), "f"))).all():
-            raise ValueError("a weight is not finite")
-    except OSError as error:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}. {cure}") from None
-    except (ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError):
-        raise InputError(f"The model in {folder} is damaged. Restore it from a copy.") from None
-    return predictor
+    return _STORAGE.read(folder, _try_out)
+
+
+def _try_out(predictor: Predictor) -> None:
+    if not np.isfinite(predictor.estimates(np.ones((1, predictor.design.size), "f"))).all():
+        raise ValueError("a weight is not finite")

@@ -10,7 +10,7 @@ from synthflow.confidential.synthesizers.mosaic.plan import Plan
 from synthflow.public.pairs import PairLayout
 
 PICKING_SHARE = 0.1
-FIRST_STEPS, ROUND_STEPS = 30, 15
+FIRST_STEPS, ROUND_STEPS, MOST_STEPS = 30, 15, 240
 NOISE_HANDICAP = 0.33
 """For each cell of a table, in standard deviations: the error that measuring it would leave."""
 
@@ -27,8 +27,9 @@ def learn_worst_pairs(oracle: Oracle, descent: Descent, plan: Plan) -> list[Pair
     )
     sigma = oracle.sigma(rho_counting, plan.picks)
     handicaps = NOISE_HANDICAP * sigma * np.outer(layout.sizes, layout.sizes)
+    steps = min(ROUND_STEPS, MOST_STEPS // plan.rounds)
     for _ in range(plan.rounds):
-        descent.run(ROUND_STEPS if measured else FIRST_STEPS)
+        descent.run(steps if measured else FIRST_STEPS)
         shares = descent.probabilities() @ layout.spread
         expected = shares.T @ shares * (evidence.rows / len(shares))
         pairs = oracle.pick_pairs(layout, expected, handicaps, plan.picks, rho_picking)
