@@ -7,6 +7,8 @@ import numpy as np
 from synthflow.public.arrays import Floats, Stored
 from synthflow.public.encoding import Cells
 
+HEAVIEST = 2**16
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:
@@ -17,6 +19,10 @@ class Groups:
     """(cells of all partitions,) whole numbers."""
     radius: float
     """The greatest length."""
+
+    def __post_init__(self) -> None:
+        if not np.all(np.abs(self.weights) <= HEAVIEST):
+            raise ValueError("a weight is too heavy to be squared exactly")
 
     @property
     def starts(self) -> list[int]:

@@ -83,3 +83,9 @@ def test_the_sensitivity_is_true_and_tight(neighbours, statistic, norm):
     base, *others = [statistic(Counter(Partitioned.of(table))) for table in neighbours]
     largest = max(np.linalg.norm(np.ravel(each.values - base.values), norm) for each in others)
     assert 0.99 * base.sensitivity <= largest <= base.sensitivity
+
+
+@pytest.mark.parametrize("weight", [2.0**32, np.nan])
+def test_a_weight_that_would_overflow_is_refused(weight):
+    with pytest.raises(ValueError, match="too heavy"):
+        Groups((BMI,), np.array([1, weight, 1]), 1)

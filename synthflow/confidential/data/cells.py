@@ -189,8 +189,10 @@ def _is_gap_code(numbers: Floats, column: ValueColumn) -> Mask:
 
 
 def _judge_numbers(values: Floats, gaps: Mask, column: NumericColumn) -> TypedCells:
-    gaps = gaps | _is_gap_code(values, column)
     readable = np.isfinite(values)
+    # A signalling NaN, such as R's NA, would be treated differently by its place in an array.
+    values = np.where(readable, values, np.nan)
+    gaps = gaps | _is_gap_code(values, column)
     if column.type != "number":
         readable &= values == np.rint(values)
     clamped = values.clip(*column.limits)

@@ -28,6 +28,8 @@ class ParquetFile(Source):
         self._stored = {name: fields.names[place] for name, place in places.items()}
         self._labelled = [stored for name, stored in self._stored.items() if wanted.labels(name)]
         """These stay coded. A dictionary may hold labels of no row, so open columns do not."""
+        self._coded = [f.name for f in fields if pa.types.is_dictionary(f.type)]
+        """Asking for these as coded widens their codes, which one more label could overflow."""
         if nested := [name for name, i in places.items() if pa.types.is_nested(fields.types[i])]:
             cure = "Export it with one value in each cell."
             raise InputError(
@@ -41,7 +43,7 @@ class ParquetFile(Source):
         import pyarrow.parquet
 
         before = 0
-        options = {"read_dictionary": self._labelled, "pre_buffer": False}
+        options = {"read_dictionary": self._labelled + self._coded, "pre_buffer": False}
         with pyarrow.parquet.ParquetFile(self.name, **options) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             limit.enforce(self.name, file.metadata.num_rows, sum(g.total_byte_size for g in groups))

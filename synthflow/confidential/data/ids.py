@@ -7,7 +7,7 @@ protected alone.
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthflow.confidential.data.cells import GAP_WORDS
+from synthflow.confidential.data.cells import GAP_WORDS, spelled_alike
 from synthflow.confidential.data.quotes import SPOILT
 from synthflow.public.arrays import Ints
 
@@ -29,7 +29,7 @@ def plain_ids(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
 
 
 def _distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
-    text = cells if cells.type == pa.string() else cells.cast(pa.large_string())
+    text = cells if cells.type == pa.string() else spelled_alike(cells).cast(pa.large_string())
     encoded = pc.dictionary_encode(text.fill_null("")).combine_chunks()
     return encoded.dictionary, encoded.indices.to_numpy()
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from synthflow.confidential.data.cells import Flaw, read_cells
-from synthflow.confidential.data.ids import patient_numbers
+from synthflow.confidential.data.ids import patient_numbers, plain_ids
 from synthflow.public.schema import Schema
 from tests.confidential.data.reading import one_column, rows
 
@@ -116,3 +117,26 @@ def test_the_repair_makes_a_gap_or_else_leaves_the_row_out(nullable, kept):
 )
 def test_spellings_of_an_id_are_one_patient(ids, numbers):
     assert patient_numbers(pa.chunked_array([ids])).tolist() == numbers
+
+
+@pytest.mark.parametrize("kind", ["number", "integer"])
+def test_a_signalling_nan_becomes_a_plain_one(kind):
+    column = Schema.load(one_column(type=kind, min=0, max=9, nullable=True)).columns["x"]
+    as_r_stores_na = np.full(20, 0x7FF00000000007A2, np.uint64).view(float)
+    odd, plain = (
+        read_cells(pa.chunked_array([cells]), column, ".").values.tobytes()
+        for cells in (as_r_stores_na, np.full(20, np.nan))
+    )
+    assert odd == plain
+
+
+def test_a_long_id_is_the_same_when_a_gap_has_made_it_a_float():
+    whole, floating = (plain_ids(pa.chunked_array([[x]]))[0] for x in (19850412345, 19850412345.0))
+    assert whole.to_pylist() == floating.to_pylist() == ["19850412345"]
+
+
+def test_one_more_label_cannot_overflow_the_codes_of_a_parquet_file(tmp_path):
+    small = pa.dictionary(pa.int8(), pa.string())
+    chunks = [pa.array([f"L{n + k}" for n in range(100)]).cast(small) for k in (0, 100)]
+    pq.write_table(pa.table({"x": pa.chunked_array(chunks)}), tmp_path / "t.parquet")
+    assert len(set(rows(tmp_path / "t.parquet", one_column(type="category")))) == 200

@@ -4,7 +4,6 @@ With each component's cell probabilities as a row of P, the product PᵀP holds 
 once. The same lines run on NumPy arrays and on PyTorch tensors, and so on a GPU.
 """
 
-from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +22,6 @@ INDEPENDENCE = 45.0
 START_SPREAD = 0.25
 LOGIT_RANGE = (-25, 15)
 LAST_STEPS = 165
-CELLS_FOR_THREADS = 400
-"""With fewer, threads gain little, and on a busy machine they wait for each other."""
 STEPS_PER_INVERSE = 5
 RIDGE = 0.05
 """Added to each contrast's variance, so that columns which fix each other still have an inverse."""
@@ -83,7 +80,8 @@ class Descent:
         contrasts, prior = put(evidence.correlations.features), put(evidence.prior)
         precision = put(evidence.correlations.precision) + prior
         weighted = put(evidence.correlations.weighted)
-        with unthreaded_products() if len(self._mass) < CELLS_FOR_THREADS else nullcontext():
+        # Threads gain a third at best, and on a busy machine they cost ten times that.
+        with unthreaded_products():
             for step in range(steps):
                 if step % STEPS_PER_INVERSE == 0:
                     implied = self._implied_correlations(contrasts)

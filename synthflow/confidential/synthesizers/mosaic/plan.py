@@ -33,9 +33,9 @@ class Plan:
         total = int(np.clip(signal / SIGNAL_PER_PICK, columns, most * columns))
         picks = min(math.ceil(total / MOST_ROUNDS), columns // 2)
         room = max(MOST_CELLS_IN_ALL // columns, 4)
-        cells = int(np.clip(3.3 * signal**0.18, 6, 32))
+        cells = int(min(np.clip(3.3 * signal**0.18, 6, 32), 110 / columns**0.5))
         rounds = min(math.ceil(total / picks), 2 * MOST_ROUNDS)
-        return cls(rounds, picks, min(cells, room), min(room, 128))
+        return cls(rounds, picks, min(max(cells, 4), room), min(room, 128))
 
     def leaves_pairs_out(self, columns: int) -> bool:
         return self.rounds * self.picks < math.comb(columns, 2)
