@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -66,9 +67,10 @@ def admit(
 
 
 def scrubbed(work: Callable[[], Result]) -> Result:
-    """Run code that sees real rows. An unforeseen error may quote them, so its text is dropped."""
+    """Run code that sees real rows. Warnings and unforeseen errors may quote them, so go unseen."""
     try:
-        return work()
+        with warnings.catch_warnings(record=True):
+            return work()
     except SynthflowError as error:
         failure = type(error)(*error.args)
     except MemoryError:

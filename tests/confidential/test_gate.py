@@ -1,8 +1,11 @@
 """The order of charging and reading, and what decides whether a run succeeds."""
 
+import warnings
+
 import pytest
 
 import synthflow
+from synthflow.confidential import gate
 from synthflow.confidential.mechanisms import noise
 from synthflow.confidential.partitions import loading
 from tests import tables
@@ -73,3 +76,8 @@ def test_rows_that_prove_damaged_after_the_charge_say_that_it_stands(clinic, tmp
     with pytest.raises(synthflow.RunError, match=r"(?s)is damaged.*The charge stands"):
         tables.release_unattended(tmp_path / "t.parquet", clinic.schema, clinic.out)
     assert charges() == 1
+
+
+def test_a_warning_from_code_that_sees_rows_is_not_shown(recwarn):
+    gate.scrubbed(lambda: warnings.warn("41 rows are odd", stacklevel=1))
+    assert not recwarn

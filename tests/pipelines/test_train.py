@@ -169,15 +169,31 @@ def test_diverging_is_told_and_leaves_no_model(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("name", ["", "synthetic.csv"])
+@pytest.mark.parametrize("name", ["", "synthetic.csv", "*.csv", "../../link.csv"])
 def test_a_release_that_the_student_learns_on_adds_its_epsilon(name, tmp_path):
     release = synthflow.release(tables.frame(3000), tables.schema(), 2, out=tmp_path / "releases")
+    (tmp_path / "link.csv").symlink_to(release.folder / "synthetic.csv")
     trained = train(tmp_path / "out", "pate", student_rows=release.folder / name, holdout=holdout())
     assert (trained.manifest.epsilon, trained.manifest.delta) == (5, 2e-6)
     assert [charge.epsilon for charge in synthflow.budget("clinic").charges] == [2, 3]
     assert synthflow.verify(trained.folder).charge.epsilon == 3
     assert release.manifest.charge_id in trained.card.read_text()
     assert trained.metrics["auc"] > 0.72
+
+
+@pytest.mark.parametrize(("data", "student"), [("*.csv", "a.csv"), ("a.csv", "a*")])
+def test_no_pattern_hands_the_student_real_rows(data, student, tmp_path):
+    tables.frame().to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(InputError, match="are the real rows"):
+        train(tmp_path / "out", "pate", data=tmp_path / data, student_rows=tmp_path / student)
+    assert_untouched(tmp_path / "out")
+
+
+def test_the_epsilon_of_another_unit_is_not_added(tmp_path):
+    by_row = tables.schema(name="by-row")
+    synthflow.fit(tables.frame(), by_row, 1, synthesizer="independent", out=tmp_path / "model")
+    with pytest.raises(InputError, match="another unit"):
+        train(tmp_path / "out", "pate", schema=tables.schema(3), student_rows=tmp_path / "model")
 
 
 def test_public_rows_need_no_target_and_the_card_owns_up_to_them(tmp_path):

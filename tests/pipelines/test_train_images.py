@@ -89,7 +89,7 @@ def test_an_image_is_read_alike_however_it_was_saved(tmp_path):
         ({"train_labels": np.zeros(600, int)}, {}, "a single class"),
         ({"train_labels": None}, {}, "has no array train_labels"),
         ({"train_labels": np.zeros((600, 14), int)}, {}, "one value for each image"),
-        ({"train_labels": np.array([None] * 600)}, {}, "is damaged"),
+        ({"train_labels": np.array([None] * 600)}, {}, "holds Python objects"),
         ({"train_images": np.zeros((600, 12, 12))}, {}, "should be uint8"),
         ({"train_labels": np.arange(600) % 3}, {"classes": CLASSES}, "not a listed label"),
         ({}, {"unit": {"patient": "id", "max_rows": 2}}, "has no array train_id"),
@@ -123,6 +123,31 @@ def test_a_gap_among_the_labels_does_not_change_how_the_others_are_spelled(tmp_p
     images = write_npz(tmp_path / "bars.npz", train_labels=labels)
     trained = train_on_images(images, tmp_path / "out", on_invalid="repair")
     assert {"0", "1"} <= set(trained.manifest.classes)
+
+
+def test_a_linked_folder_is_read_once(tmp_path):
+    folder = write_folder(tmp_path / "images")
+    (folder / "upright").rename(tmp_path / "elsewhere")
+    (folder / "upright").symlink_to(tmp_path / "elsewhere")
+    (folder / "lying/loop").symlink_to(folder)
+    assert len(read_images_for(folder, ImageFormat(12, colour=False), "stop")[0]) == 200
+
+
+def test_no_decoder_speaks_of_a_patients_file(tmp_path, capfd, caplog):
+    folder = write_folder(tmp_path / "images", 4)
+    Image.fromarray(stripes([0])[0]).save(folder / "lying/odd.tiff", compression="tiff_lzw")
+    content = (folder / "lying/odd.tiff").read_bytes()
+    (folder / "lying/odd.tiff").write_bytes(content[:10] + b"\xff" * 30 + content[40:])
+    with caplog.at_level("DEBUG"), pytest.raises(InputError, match="1 image cannot be read"):
+        read_images_for(folder, ImageFormat(12, colour=False), "stop")
+    assert (capfd.readouterr().err, caplog.text) == ("", "")
+
+
+def test_a_part_of_the_real_images_cannot_teach_the_student(tmp_path):
+    folder = write_folder(tmp_path / "images")
+    with pytest.raises(InputError, match="are the real rows"):
+        train_on_images(folder, tmp_path / "out", "pate", student_rows=folder / "lying")
+    assert_untouched(tmp_path / "out")
 
 
 def test_an_empty_folder(tmp_path):

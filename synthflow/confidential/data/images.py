@@ -1,5 +1,6 @@
 """Images as a table: a label and a patient for each, with the pixels alongside."""
 
+import logging
 import os
 import warnings
 import zipfile
@@ -107,7 +108,7 @@ class _Files(Source):
 
     def read(self, limit: SizeLimit) -> RawImages:
         root = self._path if self._path.is_dir() else self._path.parent
-        files = sorted(_image_files(self._path)) if self._path.is_dir() else [self._path]
+        files = image_files(self._path) if self._path.is_dir() else [self._path]
         limit.enforce(self.name, len(files), len(files) * int(np.prod(self._form.shape)))
         names = [file.relative_to(root) for file in files]
         folders = [(*name.parent.parts, None, None) for name in names]
@@ -128,10 +129,17 @@ class _Archive(Source):
         self._columns = {LABEL: f"{form.part}_labels"} if schema else {}
         if schema and schema.patient:
             self._columns[schema.patient] = f"{form.part}_{schema.patient}"
+        keys = (self._images, *self._columns.values())
         with self._opened() as arrays:
-            missing = [key for key in (self._images, *self._columns.values()) if key not in arrays]
+            missing = [key for key in keys if key not in arrays]
+            pickled = [key for key in keys if key in arrays and _holds_objects(arrays, key)]
         if missing:
             raise InputError(f"{path} has no array {' or '.join(missing)}. Save it with that name.")
+        if pickled:
+            raise InputError(
+                f"{path}: {pickled[0]} holds Python objects, which are never unpickled. Save it "
+                "as numbers, or with `.astype(str)`."
+            )
 
     def read(self, limit: SizeLimit) -> RawImages:
         with self._opened() as arrays:
@@ -179,12 +187,42 @@ class _Archive(Source):
             raise damaged(self.name) from None
 
 
-def _image_files(folder: Path) -> Iterator[Path]:
-    """Without what file managers and notebooks hide beside them."""
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+def image_files(folder: Path) -> list[Path]:
+    """Without what file managers hide beside them. A folder that cannot be read is a broken one."""
+    found: list[Path] = []
+    seen: set[Path] = set()
+    walk = os.walk(folder, onerror=lambda e: found.append(Path(e.filename)), followlinks=True)
+    for parent, folders, files in walk:
+        if (place := Path(parent).resolve()) in seen:  # by way of a link
+            folders.clear()
+            continue
+        seen.add(place)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         shown = (Path(parent, name) for name in files if not name.startswith("."))
-        yield from (file for file in shown if file.suffix.lower() in ENDINGS)
+        found += (file for file in shown if file.suffix.lower() in ENDINGS)
+    return sorted(found)
+
+
+def _holds_objects(arrays: Any, key: str) -> bool:
+    with arrays.zip.open(f"{key}.npy") as file:
+        np.lib.format.read_magic(file)
+        return np.lib.format.read_array_header_1_0(file)[2].hasobject
+
+
+@contextmanager
+def _decoders_hushed() -> Iterator[None]:
+    """What they say is about one patient's file. libtiff writes to standard error by itself."""
+    logger = logging.getLogger("PIL")
+    level, standard_error = logger.level, os.dup(2)
+    try:
+        logger.setLevel(logging.CRITICAL)
+        with Path(os.devnull).open("wb") as nowhere, warnings.catch_warnings(action="ignore"):
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)
+        logger.setLevel(level)
 
 
 def _decoded(
@@ -194,8 +232,7 @@ def _decoded(
     places: Places,
 ) -> RawImages:
     pixels, broken = np.zeros((len(openers), *form.shape), np.uint8), np.zeros(len(openers), bool)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # one would tell of a single patient's file
+    with _decoders_hushed():
         for place, opener in enumerate(openers):
             try:
                 with opener() as image:

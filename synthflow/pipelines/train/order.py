@@ -38,9 +38,10 @@ class Order:
             )
         _refuse_keys_of_other_learners(job, name)
         reading = reading_of(job, data, watched)
-        _refuse_one_file_in_two_roles(job, reading)
+        _refuse_one_file_at_two_sites(job)
         task = Task(schema, job.predicted, _device(job), job.image_format)
-        student_rows = StudentRows.read(job.student_rows, task) if job.student_rows else None
+        real = [Path(each) for each in (reading.data, job.holdout) if isinstance(each, Path | str)]
+        student_rows = StudentRows.read(job.student_rows, task, real) if job.student_rows else None
         task = replace(task, student_rows=student_rows.under if student_rows else None)
         return cls(
             job,
@@ -70,13 +71,7 @@ def _refuse_keys_of_other_learners(job: TrainJob, name: str) -> None:
         raise InputError(f"student_rows: {name} has no student. Remove it, or use `learner: pate`.")
 
 
-def _refuse_one_file_in_two_roles(job: TrainJob, reading: Reading) -> None:
-    real = [Path(each) for each in (reading.data, job.holdout) if isinstance(each, Path | str)]
-    if job.student_rows and job.student_rows.resolve() in [each.resolve() for each in real]:
-        raise InputError(
-            "student_rows: these are the real rows, and the student would give them away. Name "
-            "public ones or a release, or remove the key."
-        )
+def _refuse_one_file_at_two_sites(job: TrainJob) -> None:
     if len(set(job.sites.values())) < len(job.sites) and not job.scheduler:
         raise InputError("sites: two have the same file. Give each its own.")
 
