@@ -6,8 +6,9 @@ import pytest
 
 import synthflow
 from synthflow.confidential.synthesizers.columns import measure_columns
+from synthflow.confidential.synthesizers.mosaic import bands
 from synthflow.confidential.synthesizers.mosaic.backend import Backend
-from synthflow.confidential.synthesizers.mosaic.descent import INDEPENDENCE, Descent, _Goal
+from synthflow.confidential.synthesizers.mosaic.descent import INDEPENDENCE, Descent
 from synthflow.confidential.synthesizers.mosaic.evidence import Evidence
 from synthflow.confidential.synthesizers.mosaic.moments import measure_moments
 from synthflow.confidential.synthesizers.mosaic.pairs import count_pairs
@@ -158,24 +159,23 @@ def evidence():
     return evidence
 
 
-def test_the_analytic_gradient_is_the_one_that_autograd_finds(evidence):
+def test_the_analytic_gradient_is_the_one_that_autograd_finds(evidence, monkeypatch):
     import torch
 
+    monkeypatch.setattr(bands, "BAND_CELLS", 8)
     backend = Backend("cpu")
     descent = Descent(evidence, 4, np.random.default_rng(0), backend)
-    by_cell, by_contrast = (
-        _Goal(*map(backend.put, (each.features, each.precision, each.weighted)))
-        for each in (evidence.tables, evidence.correlations)
-    )
-    analytic = descent._gradient(by_cell, by_contrast)
+    analytic = descent._gradient(*map(descent._goal, (evidence.tables, evidence.correlations)))
 
     logits = descent._logits.clone().requires_grad_()
     p = torch.cat([each.softmax(1) for each in logits.split([*map(len, evidence.masses)], 1)], 1)
     loss = (descent._mass_precision * (p.mean(0) - descent._mass) ** 2).sum() / 2
     loss += INDEPENDENCE * (p * (p / descent._mass).log()).sum() / 4
-    for goal, rows in (by_cell, p), (by_contrast, p - p.mean(0)):
-        products = (rows @ goal.features).T @ (rows @ goal.features) / 4
-        loss += (goal.precision * products**2 - 2 * goal.weighted * products).sum() / 4
+    for goal, rows in (evidence.tables, p), (evidence.correlations, p - p.mean(0)):
+        means = rows @ backend.put(goal.features)
+        products = means.T @ means / 4
+        precision, weighted = backend.put(goal.precision), backend.put(goal.weighted)
+        loss += (precision * products**2 - 2 * weighted * products).sum() / 4
     (4 * loss).backward()
 
     np.testing.assert_allclose(analytic, logits.grad, rtol=1e-3, atol=0.1)

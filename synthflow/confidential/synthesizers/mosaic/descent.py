@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from synthflow.confidential.synthesizers.mosaic.backend import Backend
-from synthflow.confidential.synthesizers.mosaic.evidence import Evidence
-from synthflow.public.arrays import Floats
+from synthflow.confidential.synthesizers.mosaic.bands import Bands
+from synthflow.confidential.synthesizers.mosaic.evidence import Evidence, Products
+from synthflow.public.arrays import Floats, Mask
 from synthflow.public.models.mixture import Mixture
 from synthflow.public.threads import unthreaded_products
 
@@ -30,14 +31,15 @@ RIDGE = 0.05
 class _Goal(NamedTuple):
     """`Products`, on the backend."""
 
-    features: Any
+    features: Bands
     precision: Any
     weighted: Any
 
-    def slope(self, means: Any) -> Any:
-        """Of the squared errors by the probabilities, given each component's mean features."""
+    def slope(self, probabilities: Any) -> Any:
+        """Of the squared errors, by the probabilities."""
+        means = self.features.to_features(probabilities)
         errors = self.precision * (means.T @ means / len(means)) - self.weighted
-        return means @ errors @ self.features.T
+        return self.features.to_cells(means @ errors)
 
 
 class Descent:
@@ -46,13 +48,14 @@ class Descent:
     ) -> None:
         """`evidence` may grow between runs."""
         masses, mass = evidence.masses, np.concatenate(evidence.masses)
-        owners = np.repeat(np.arange(len(masses)), list(map(len, masses)))
+        self._owners = owners = np.repeat(np.arange(len(masses)), list(map(len, masses)))
         start = np.log(mass) + START_SPREAD * rng.standard_normal((components, len(mass)))
         self.evidence, self._backend = evidence, backend
         self._logits = backend.put(start)
         self._mass, self._log_mass = backend.put(mass), backend.put(np.log(mass))
         self._mass_precision = backend.put(evidence.mass_precision)
         self._membership = backend.put(np.eye(len(masses))[owners])
+        self._by_contrast = backend.put(evidence.correlations.features.T)
         self._apart = backend.put(evidence.apart)
         self._ridge = backend.put((1 + RIDGE) * np.eye(len(evidence.prior)))
         self._velocity, self._square = self._logits * 0, self._logits * 0
@@ -71,15 +74,10 @@ class Descent:
     def run(self, steps: int, settle: bool = False) -> None:
         """Take Adam's steps. To `settle`, they shrink to nothing."""
         evidence, put = self.evidence, self._backend.put
-        used = np.flatnonzero(evidence.tables.precision.any(axis=0))
-        tables = _Goal(
-            put(evidence.tables.features[:, used]),
-            put(evidence.tables.precision[np.ix_(used, used)]),
-            put(evidence.tables.weighted[np.ix_(used, used)]),
-        )
-        contrasts, prior = put(evidence.correlations.features), put(evidence.prior)
-        precision = put(evidence.correlations.precision) + prior
-        weighted = put(evidence.correlations.weighted)
+        tables = self._goal(evidence.tables, evidence.tables.precision.sum(axis=0) > 0)
+        contrasts, precision, weighted = self._goal(evidence.correlations)
+        prior = put(evidence.prior)
+        precision += prior
         # Threads gain a third at best, and on a busy machine they cost ten times that.
         with unthreaded_products():
             for step in range(steps):
@@ -89,7 +87,14 @@ class Descent:
                 rate = LEARNING_RATE * (min(1, 2 * (1 - step / steps)) if settle else 1)
                 self._step(self._gradient(tables, correlations), rate)
 
-    def _implied_correlations(self, contrasts: Any) -> Any:
+    def _goal(self, products: Products, used: Mask | bool = True) -> _Goal:
+        order = np.argsort(products.owners, kind="stable")
+        order = order[np.broadcast_to(used, order.shape)[order]]
+        owners, block, put = products.owners[order], np.ix_(order, order), self._backend.put
+        features = Bands(products.features[:, order], self._owners, owners, self._backend)
+        return _Goal(features, put(products.precision[block]), put(products.weighted[block]))
+
+    def _implied_correlations(self, contrasts: Bands) -> Any:
         """What each two contrasts' correlation would be if the others accounted for all of it.
 
         Pulling towards these raises the entropy. Without that, a mixture invents dependence
@@ -97,9 +102,9 @@ class Descent:
         """
         probabilities = self._backend.module.exp(self._log_probabilities())
         mass = probabilities.mean(0)
-        means = (probabilities - mass) @ contrasts
+        means = contrasts.to_features(probabilities - mass)
         between = self._apart * (means.T @ means / len(means))
-        within = (contrasts.T * (mass - self._mass)) @ contrasts + self._ridge
+        within = contrasts.to_features(self._by_contrast * (mass - self._mass)) + self._ridge
         inverse = self._backend.module.linalg.inv(between + within)
         scale = inverse.diagonal().clip(1) ** 0.5
         return between + inverse / scale / scale[:, None]
@@ -117,8 +122,8 @@ class Descent:
         logs = self._log_probabilities()
         probabilities = self._backend.module.exp(logs)
         mass = probabilities.mean(0)
-        slope = tables.slope(probabilities @ tables.features)
-        slope += correlations.slope((probabilities - mass) @ correlations.features)
+        slope = tables.slope(probabilities)
+        slope += correlations.slope(probabilities - mass)
         slope += self._mass_precision * (mass - self._mass)
         slope += INDEPENDENCE * (logs - self._log_mass)
         slope -= (probabilities * slope) @ self._membership @ self._membership.T

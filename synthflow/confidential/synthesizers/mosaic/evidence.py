@@ -34,9 +34,9 @@ MARGINAL_NOISE = 0.5
 class Products:
     """Noisy means of the products of two features, each weighted by its precision."""
 
-    def __init__(self, features: Floats) -> None:
-        """`features` is (cells, features): what each cell of each column adds to each feature."""
-        self.features = features
+    def __init__(self, features: Floats, owners: Ints) -> None:
+        """`features` is (cells, features): what a cell adds to each feature of its own column."""
+        self.features, self.owners = features, owners
         self.precision, self.weighted = np.zeros((2, features.shape[1], features.shape[1]))
 
     def add(self, rows: Ints, columns: Ints, means: Floats, variances: Floats | float) -> None:
@@ -65,9 +65,9 @@ class Evidence:
         self._finest = np.clip(FINEST_PER_SIGNAL * estimates.signal, *FINEST_RANGE)
         noise = MARGINAL_NOISE / estimates.signal
         self.mass_precision = 1 / (noise**2 + mass / self._finest / 2)
-        self.tables = Products(layout.spread)
+        self.tables = Products(layout.spread, layout.owners.repeat(layout.sizes))
         """Of the views' cells."""
-        self.correlations = Products(np.zeros((len(mass), len(owners))))
+        self.correlations = Products(np.zeros((len(mass), len(owners))), owners)
         """Of the columns' contrasts."""
         for span, places, each in zip(layout.spans, self._places, self._contrasts, strict=False):
             self.correlations.features[span, places] = each.values
