@@ -6,6 +6,7 @@ import pytest
 
 import synthflow
 from synthflow.confidential.synthesizers.columns import measure_columns
+from synthflow.confidential.synthesizers.columns.tails import with_falling_tails
 from synthflow.confidential.synthesizers.mosaic import bands
 from synthflow.confidential.synthesizers.mosaic.backend import Backend
 from synthflow.confidential.synthesizers.mosaic.descent import INDEPENDENCE, Descent
@@ -203,3 +204,13 @@ def test_a_constant_is_exact_under_wide_bounds(value, column):
     real = tables.frame(5000).assign(constant=value)
     table = synthesize(real, constant=column, age=tables.COLUMNS["age"])
     assert set(table.constant) == {value}
+
+
+def test_a_pile_at_a_near_bound_is_believed_sooner_than_one_at_a_far_bound():
+    counts, variances = np.array([5000, 1000, 300, 0, 0, 300.0]), np.full(6, 100.0**2)
+    near, far = (
+        with_falling_tails(np.array([0, 1, 2, 3, 4, top, top + 1.0]), counts, variances)[0][-1]
+        for top in (10, 1e6)
+    )
+    assert near == 300
+    assert far < 10

@@ -8,7 +8,7 @@ import itertools
 
 import numpy as np
 
-from synthflow.confidential.synthesizers.columns.denoising import SURELY_FILLED
+from synthflow.confidential.synthesizers.columns.denoising import LIKELY_FILLED, SURELY_FILLED
 from synthflow.public.arrays import Floats
 
 POWERS = (2.5, 15)
@@ -18,6 +18,9 @@ LAST_STRETCH = 4
 DOUBT = 1.2
 """The standard deviation of the logarithm of a guess."""
 LARGEST_GUESS = 1.5  # in standard deviations of the noise
+
+NEAR_BOUND = 20
+"""In the bulk's spreads. Rows often pile up at such a bound, and a false pile harms little."""
 
 _NORMAL = np.linspace(-4, 4, 41)
 _FACTORS = np.exp(DOUBT * _NORMAL - DOUBT**2 / 2)
@@ -39,6 +42,8 @@ def _follow_upper_tail(edges: Floats, bulk: Floats, counts: Floats, variances: F
     middle = np.average(centres, weights=bulk)
     scale = np.average(np.abs(centres - middle) + widths, weights=bulk)
     distances = 1 + (edges - middle).clip(0) / scale
+    if distances[-1] < NEAR_BOUND and counts[-1] > LIKELY_FILLED * variances[-1] ** 0.5:
+        return
     last = np.flatnonzero(bulk)[-1]
     power = _power(distances[: last + 1], counts[: last + 3].clip(0))
     log_shares = np.log(widths) - (power + 1) / 2 * np.log(distances[1:] * distances[:-1])
