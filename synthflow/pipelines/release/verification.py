@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import isclose
 from pathlib import Path
 
 from synthflow.errors import InputError, RunError
@@ -36,11 +35,8 @@ def verify(folder: Path) -> Verified:
 
 
 def _verify_model(folder: Path) -> Verified:
-    manifest = own = ModelManifest.read(folder)
-    if earlier := manifest.synthetic_input:  # which another charge paid for
-        less = {key: getattr(manifest, key) - getattr(earlier, key) for key in ("epsilon", "delta")}
-        own = manifest.model_copy(update=less)
-    charge, faults = _checked(folder, own, _ledger_on(manifest)[0], is_tier=False)
+    manifest = ModelManifest.read(folder)
+    charge, faults = _checked(folder, manifest, _ledger_on(manifest)[0], is_tier=False)
     _refuse(folder, faults)
     return Verified(manifest, charge)
 
@@ -90,13 +86,14 @@ def _charge_faults(
     if charge is None:
         yield f"Account '{account.name}' has no charge {manifest.charge_id}."
         return
-    fits = isclose(manifest.epsilon, charge.epsilon) or (
-        is_tier and manifest.epsilon < charge.epsilon
-    )
-    if not fits or not isclose(manifest.delta, account.delta, rel_tol=1e-6):
+    epsilon, delta = charge.epsilon, account.delta
+    if isinstance(manifest, ModelManifest) and (earlier := manifest.synthetic_input):
+        epsilon, delta = epsilon + earlier.epsilon, delta + earlier.delta  # by another charge
+    fits = manifest.epsilon <= epsilon if is_tier else manifest.epsilon == epsilon
+    if not fits or manifest.delta != delta:
         yield (
             f"It states ε = {manifest.epsilon:g}, δ = {manifest.delta:g}, but was charged "
-            f"ε = {charge.epsilon:g}, δ = {account.delta:g}."
+            f"ε = {epsilon:g}, δ = {delta:g}."
         )
 
 
