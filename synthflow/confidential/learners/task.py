@@ -56,5 +56,5 @@ Settings = TypeVar("Settings", bound=LearnerSettings)
 @dataclass(frozen=True)
 class Learner(Generic[Settings]):
     learn: Callable[[Any, Task, Settings], Learned]
-    """Takes an Oracle or, if its settings are `SiteSettings`, a Federation."""
+    """Takes an Oracle or, for `federated`, a Federation."""
     settings: type[Settings]

@@ -72,13 +72,17 @@ def _candidate(name: str, settings: dict[str, Any], device: Device, schema: Sche
 
 
 def _device_for(synthesizer: Synthesizer[Any], device: Device, schema: Schema) -> str:
-    if device == "cuda" and not has_gpu():
-        raise InputError("device: PyTorch finds no CUDA GPU here. Use `cpu` or `auto`.")
+    refuse_missing_gpu(device)
     if device == "cpu" or synthesizer.gains_from_gpu is None:
         return "cpu"
     return (
         "cuda" if device == "cuda" or (synthesizer.gains_from_gpu(schema) and has_gpu()) else "cpu"
     )
+
+
+def refuse_missing_gpu(device: Device) -> None:
+    if device == "cuda" and not has_gpu():
+        raise InputError("device: PyTorch finds no CUDA GPU here. Use `cpu` or `auto`.")
 
 
 def has_gpu() -> bool:

@@ -10,7 +10,7 @@ from synthflow.confidential.gate import Data, Reading
 from synthflow.confidential.learners.registry import Assignment, find
 from synthflow.confidential.learners.task import LearnerSettings, Task
 from synthflow.confidential.student_rows import StudentRows
-from synthflow.confidential.synthesizers.candidates import expand, has_gpu
+from synthflow.confidential.synthesizers.candidates import expand, has_gpu, refuse_missing_gpu
 from synthflow.errors import InputError
 from synthflow.ledger.book import Bill
 from synthflow.public.schema import SchemaSource
@@ -78,7 +78,7 @@ def _refuse_one_file_at_two_sites(job: TrainJob) -> None:
 
 def _device(job: TrainJob) -> str:
     """A linear model on a table is done before CUDA has started."""
-    if job.device == "cuda" and not job.scheduler and not has_gpu():
-        raise InputError("device: PyTorch finds no CUDA GPU here. Use `cpu` or `auto`.")
+    if not job.scheduler:
+        refuse_missing_gpu(job.device)
     gains = job.device == "auto" and job.unit and not job.sites and has_gpu()
     return "cuda" if job.device == "cuda" or gains else "cpu"

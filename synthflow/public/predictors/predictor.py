@@ -10,7 +10,7 @@ import torch
 from pydantic import Field
 from torch import nn
 
-from synthflow.public.arrays import Floats, Stored
+from synthflow.public.arrays import Floats, Stored, chunks
 from synthflow.public.images import ImageFormat
 from synthflow.public.predictors.encoders import Encoder, Records, Scaling
 from synthflow.public.predictors.networks import Architecture
@@ -62,8 +62,7 @@ class Predictor:
         """As `estimates`. A table is encoded a part at a time, since its vectors are wide."""
         if not isinstance(records, dict):
             return self.estimates(self.design.inputs(records))
-        starts = range(0, len(next(iter(records.values()))), ROWS_AT_ONCE)
-        parts = ({k: each[at : at + ROWS_AT_ONCE] for k, each in records.items()} for at in starts)
+        parts = chunks(records, ROWS_AT_ONCE)
         return np.concatenate([self.estimates(self.design.inputs(part)) for part in parts])
 
     @torch.no_grad()
